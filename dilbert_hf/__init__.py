@@ -1,0 +1,56 @@
+"""DILBERT: aspect extraction for review domains that nobody has labelled.
+
+The names in `__all__` are the public interface. They load on first use, so that importing the
+package does not import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from dilbert_hf.data.reading import read_reviews
+    from dilbert_hf.errors import DilbertError
+    from dilbert_hf.extraction.extractor import AspectExtractor
+    from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, tokenize_for_masking
+    from dilbert_hf.pretraining.proxy_labels import add_proxy_labels, choose_beta
+    from dilbert_hf.pretraining.proxy_model import BertForCategoryProxyPrediction
+    from dilbert_hf.similarity.build import build_similarity
+    from dilbert_hf.similarity.table import CategorySimilarity
+
+_MODULES = {
+    "AspectExtractor": "extraction.extractor",
+    "BertForCategoryProxyPrediction": "pretraining.proxy_model",
+    "CategorySimilarity": "similarity.table",
+    "DataCollatorForCategoryMasking": "pretraining.masking",
+    "DilbertError": "errors",
+    "add_proxy_labels": "pretraining.proxy_labels",
+    "build_similarity": "similarity.build",
+    "choose_beta": "pretraining.proxy_labels",
+    "read_reviews": "data.reading",
+    "tokenize_for_masking": "pretraining.masking",
+}
+
+__all__ = [
+    "AspectExtractor",
+    "BertForCategoryProxyPrediction",
+    "CategorySimilarity",
+    "DataCollatorForCategoryMasking",
+    "DilbertError",
+    "add_proxy_labels",
+    "build_similarity",
+    "choose_beta",
+    "read_reviews",
+    "tokenize_for_masking",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,0 +1,1 @@
+"""Files become `Review` records; words, sentences, spans and tags. Imports no torch."""

@@ -1,0 +1,47 @@
+"""Category names as people write them."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from dilbert_hf.data.files import open_input
+from dilbert_hf.data.named import DATASETS
+from dilbert_hf.data.words import word_spans
+from dilbert_hf.errors import DilbertError
+
+_LOOKS_LIKE_A_FILE = re.compile(r"^(\.{0,2}|~)[/\\]|\.(txt|csv|tsv|list)$", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[,;\t]")
+
+
+def read_categories(file_or_list: str) -> list[str]:
+    """Names from a file, one or more to a line, a comma-separated list, or a named data set."""
+    if _exists(file_or_list) or _LOOKS_LIKE_A_FILE.search(file_or_list):
+        with open_input(file_or_list) as file:
+            lines = [line for _, line in file.lines() if not line.lstrip().startswith("#")]
+    elif file_or_list in DATASETS:
+        lines = [DATASETS[file_or_list].categories]
+    else:
+        lines = [file_or_list]
+    try:
+        return clean_categories(name for line in lines for name in _SEPARATOR.split(line))
+    except DilbertError as error:
+        raise DilbertError(f"{file_or_list}: {error}") from None
+
+
+def clean_categories(names: Iterable[str]) -> list[str]:
+    """`FOOD#QUALITY` and `room_amenities` become words; blanks and repeats in any case go."""
+    cleaned: dict[str, str] = {}
+    for raw in names:
+        name = " ".join(re.sub(r"[#_]", " ", raw).split()).strip('"')
+        if word_spans(name):
+            cleaned.setdefault(name.lower(), name)
+    if not cleaned:
+        raise DilbertError("no category names")
+    return list(cleaned.values())
+
+
+def _exists(path: str) -> bool:
+    try:
+        return bool(path) and Path(path).exists() and not Path(path).is_dir()
+    except OSError:  # a long list is too long for a file name
+        return False

@@ -1,0 +1,1 @@
+"""A small reader for each file format. `dilbert_hf.data.reading` chooses among them."""

@@ -1,0 +1,158 @@
+"""What all readers share: their options, their result, and building spans that can be trusted."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, Literal
+
+from dilbert_hf.data.records import Aspect, Span
+
+_SENTIMENTS = {
+    spelling: name
+    for name in ("positive", "negative", "neutral", "conflict")
+    for spelling in (name, name[:3])
+}
+_TAG = re.compile(r"(?:([BIESLUT])(?:[-_]|$))?(.*)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    keep_columns: Sequence[str] = ()
+    encoding: str | None = None
+    part: str | None = None  # a workbook's sheet, or a data set's split
+    labels: Literal["ignore", "optional", "require"] = "optional"
+    # What was repaired or passed over, by description. Readers count; the caller reports.
+    notes: Counter[str] = field(default_factory=Counter)
+
+
+class BadRecord(Exception):  # noqa: N818
+    """One record cannot be read. The message is the cause; the caller knows the place."""
+
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        super().__init__(cause)
+        self.place = place
+
+
+@dataclass(frozen=True)
+class Parsed:
+    text: str
+    aspects: Sequence[Aspect] = ()
+    id: str | int | None = None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+
+# A reader yields each record's place and a call that parses it, so that it outlives a bad record.
+Records = Iterator[tuple[str, Callable[[], Parsed]]]
+
+
+def failing(cause: str) -> Callable[[], Parsed]:
+    def parse() -> Parsed:
+        raise BadRecord(cause)
+
+    return parse
+
+
+def sentiment_of(label: Any) -> str | None:
+    """The standard name of a polarity, or None if the label is none."""
+    return _SENTIMENTS.get(str(label).strip().lower())
+
+
+def stated_sentiment(label: Any) -> str | None:
+    """As `sentiment_of`, for a field that can hold nothing else."""
+    if label in (None, "") or sentiment_of(label):
+        return sentiment_of(label)
+    raise BadRecord(f"the polarity {label!r} is not positive, negative, neutral or conflict")
+
+
+def join_words(words: Sequence[str]) -> tuple[str, Callable[..., Aspect]]:
+    """The running text, and a function from a range of words to its `Aspect`."""
+    text = " ".join(words)
+    starts = list(accumulate((len(word) + 1 for word in words), initial=0))
+
+    def aspect(first: int, stop: int, **labels: Any) -> Aspect:
+        if not 0 <= first < stop <= len(words):
+            raise BadRecord(f"words {first} to {stop} lie outside its {len(words)} words")
+        start, end = starts[first], starts[stop] - 1
+        return Aspect(text[start:end], start, end, **labels)
+
+    return text, aspect
+
+
+def from_tagged_words(words: Sequence[str], tags: Sequence[str]) -> Parsed:
+    """Read BIO, BIOES, BILOU or IO tags under any name. A name that is a polarity is kept."""
+    if len(words) != len(tags):
+        raise BadRecord(f"{len(words)} words but {len(tags)} tags")
+    text, aspect = join_words(words)
+    runs: list[tuple[int, int, str]] = []
+    is_open = False
+    for index, tag in enumerate(tags):
+        if tag in ("0", "o", ""):
+            raise BadRecord(f"{words[index]!r} has the tag {tag!r}; outside an aspect it is O")
+        prefix, name = split_tag(tag)
+        if tag != "O":
+            # T- tags name only a polarity, which the benchmarks let change within an aspect.
+            goes_on = is_open and (prefix == "T" or name in (runs[-1][2], ""))
+            if goes_on and prefix not in ("B", "S", "U"):
+                runs[-1] = (runs[-1][0], index + 1, runs[-1][2])
+            else:
+                runs.append((index, index + 1, name))
+        is_open = tag != "O" and prefix not in ("E", "L", "S", "U")
+    return Parsed(text, [aspect(*run, sentiment=sentiment_of(name)) for *run, name in runs])
+
+
+def split_tag(tag: str) -> tuple[str | None, str]:
+    """`B-ASP` as `("B", "ASP")`, and `ASP` as `(None, "ASP")`."""
+    match = _TAG.match(tag)
+    return (match[1], match[2]) if match else (None, tag)
+
+
+def checked_aspect(
+    text: str, term: str | None, start: Any, end: Any, notes: Counter[str], **labels: Any
+) -> Aspect:
+    """An aspect whose offsets slice to its term, repaired if only one reading fits."""
+    if not all(type(offset) is int for offset in (start, end)):
+        raise BadRecord(f"the offsets {start!r} and {end!r} are not whole numbers")
+    in_range = 0 <= start < end <= len(text)
+    if term is None and not in_range:
+        raise BadRecord(f"the offsets {start}:{end} lie outside its {len(text)} characters")
+    term = text[start:end] if term is None else term
+    if not isinstance(term, str) or not term.strip():
+        raise BadRecord(f"the term at {start}:{end} is blank, or not text")
+    if not in_range or text[start:end] != term:
+        start, end = _only_reading(text, term, start, end)
+        term = text[start:end]
+        notes["spans had offsets that did not slice to their term, and were repaired"] += 1
+    start += len(term) - len(term.lstrip())
+    return Aspect(term.strip(), start, start + len(term.strip()), **labels)
+
+
+def occurrences(text: str, term: str) -> list[Span]:
+    """Where the term stands as whole words; failing that, with other spacing or case, or within."""
+    loose = r"(?i:" + r"\s*".join(map(re.escape, "".join(term.split()))) + ")"
+    for pattern in (rf"(?<!\w){re.escape(term)}(?!\w)", rf"(?<!\w){loose}(?!\w)", loose):
+        if spans := [match.span() for match in re.finditer(pattern, text)]:
+            return spans
+    return []
+
+
+def with_sentiment(aspect: Aspect, labels: Iterable[Any]) -> Aspect:
+    """The aspect with the first of the labels that is a polarity, unless it has one."""
+    found = next(filter(None, map(sentiment_of, labels)), None)
+    return replace(aspect, sentiment=aspect.sentiment or found)
+
+
+def _only_reading(text: str, term: str, start: int, end: int) -> Span:
+    if start >= 0 and text[start : end + 1] == term:  # the end was inclusive
+        return start, start + len(term)
+    spans = occurrences(text, term)
+    if len(spans) != 1:
+        raise BadRecord(
+            f"the offsets {start}:{end} give {text[max(start, 0) : end][:40]!r}, not {term!r}, "
+            f"which the text holds {len(spans)} times"
+        )
+    return spans[0]

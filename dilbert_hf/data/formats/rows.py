@@ -1,0 +1,150 @@
+"""A row of named columns, from any table or JSON file, as a review."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from dilbert_hf.data.formats.common import (
+    BadRecord,
+    Parsed,
+    ReadOptions,
+    checked_aspect,
+    from_tagged_words,
+    sentiment_of,
+    stated_sentiment,
+)
+from dilbert_hf.data.records import Aspect
+
+_TEXT_NAMES = frozenset(
+    {"text", "review", "reviews", "reviewtext", "reviewbody", "reviewcontent", "body", "content"}
+    | {"comment", "comments", "sentence", "feedback"}
+)
+_ID_NAMES = frozenset({"id", "reviewid"})
+_TOKEN_NAMES = frozenset({"tokens", "words"})
+_TAG_NAMES = frozenset({"tags", "nertags", "labels"})
+_SPAN_NAMES = frozenset({"label", "labels", "entities"})  # doccano's
+
+
+class BadColumns(BadRecord):
+    """The columns do not say what to read. In a table, that is true of every row."""
+
+
+def names_text(name: str, options: ReadOptions) -> bool:
+    """Whether a header cell could name the text column."""
+    wanted = options.text_column
+    return _plain(name) == _plain(wanted) if wanted else _plain(name) in _TEXT_NAMES
+
+
+def parse_row(row: Any, options: ReadOptions) -> Parsed:
+    if isinstance(row, str):
+        row = {options.text_column or "text": row}
+    if not isinstance(row, Mapping):
+        raise BadRecord("expected an object with a text")
+    names = tuple(row)
+    tokens = None if options.text_column else _find(names, _TOKEN_NAMES, "tokens")
+    if tokens and isinstance(row[tokens], list):
+        parsed = _from_tokens(row, tokens, options)
+    else:
+        parsed = _from_text(row, options)
+    id_name = _choose(names, options.id_column, _ID_NAMES, "id")
+    identifier = row[id_name] if id_name else None
+    if identifier is not None and type(identifier) not in (str, int):
+        identifier = str(identifier)
+    kept = {name: row[_named(names, name)] for name in options.keep_columns}
+    return replace(parsed, id=identifier, columns=kept)
+
+
+def _from_text(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
+    names = tuple(row)
+    if not (text_name := _choose(names, options.text_column, _TEXT_NAMES, "text")):
+        raise BadColumns(f"which is the text? Give --text-column, one of {_listed(names)}")
+    text = row[text_name]
+    if text is None:
+        options.notes["rows have a null text, which is read as empty"] += 1
+        text = ""
+    if not isinstance(text, str):
+        raise BadRecord(f"{text_name!r} holds a {type(text).__name__}, not text")
+    if options.labels == "ignore":
+        return Parsed(text)
+    if (spans := _span_list(row)) is None and options.labels == "require":
+        raise BadColumns(f"no labels: expected 'aspects', or tokens and tags, in {_listed(names)}")
+    return Parsed(text, [_aspect(text, span, options) for span in spans or ()])
+
+
+def _from_tokens(row: Mapping[str, Any], tokens_name: str, options: ReadOptions) -> Parsed:
+    tokens, tags_name = row[tokens_name], _find(tuple(row), _TAG_NAMES, "tags")
+    if not all(isinstance(token, str) for token in tokens):
+        raise BadRecord(f"{tokens_name!r} is not a list of strings")
+    if options.labels == "ignore" or (not tags_name and options.labels == "optional"):
+        return Parsed(" ".join(tokens))
+    tags = row[tags_name] if tags_name else None
+    if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
+        raise BadRecord("expected 'tags', a list of names such as O and B-ASP (or a ClassLabel)")
+    return from_tagged_words(tokens, tags)
+
+
+def _span_list(row: Mapping[str, Any]) -> list[Any] | None:
+    if name := _find(tuple(row), frozenset({"aspects"}), "aspects"):
+        spans = row[name]
+        try:
+            spans = json.loads(spans or "[]") if isinstance(spans, str) else spans
+        except (ValueError, RecursionError):
+            spans = None
+        if not isinstance(spans, list):
+            raise BadRecord(f"{name!r} is not a list of aspects")
+        return spans
+    lists = (row[name] for name in row if name in _SPAN_NAMES and isinstance(row[name], list))
+    return next((spans for spans in lists if all(isinstance(x, list | dict) for x in spans)), None)
+
+
+def _aspect(text: str, span: Any, options: ReadOptions) -> Aspect:
+    if isinstance(span, list) and len(span) == 3:
+        span = dict(zip(("start", "end", "label"), span, strict=True))
+    if not isinstance(span, Mapping):
+        raise BadRecord(f"the aspect {span!r} is not an object with a start and an end")
+    start, end = (span.get(edge, span.get(f"{edge}_offset")) for edge in ("start", "end"))
+    polarity = span.get("sentiment", span.get("polarity"))
+    labels = {
+        "score": span.get("score"),
+        "sentiment": stated_sentiment(polarity) or sentiment_of(span.get("label")),
+        "category": span.get("category"),
+    }
+    if not isinstance(labels["score"], int | float | None):
+        raise BadRecord(f"the score {labels['score']!r} is not a number")
+    if not isinstance(labels["category"], str | None):
+        raise BadRecord(f"the category {labels['category']!r} is not text")
+    return checked_aspect(text, span.get("term"), start, end, options.notes, **labels)
+
+
+def _choose(
+    names: tuple[str, ...], wanted: str | None, usual: frozenset[str], role: str
+) -> str | None:
+    return _named(names, wanted) if wanted else _find(names, usual, role)
+
+
+def _named(names: tuple[str, ...], wanted: str) -> str:
+    found = wanted if wanted in names else _find(names, frozenset({_plain(wanted)}), wanted)
+    if found is None:
+        raise BadColumns(f"no column {wanted!r} among {_listed(names)}")
+    return found
+
+
+@lru_cache(maxsize=256)
+def _find(names: tuple[str, ...], usual: frozenset[str], role: str) -> str | None:
+    found = [name for name in names if _plain(name) in usual]
+    if len(found) > 1:
+        hint = f"give --{role}-column" if role in ("text", "id") else "rename one"
+        raise BadColumns(f"{_listed(found)} could each be the {role}; {hint}: {_listed(names)}")
+    return found[0] if found else None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold() or name
+
+
+def _listed(names: Iterable[str] | Sequence[str]) -> str:
+    shown = [repr(name[:40]) for name in names]
+    return ", ".join(shown[:30] + ["..."] * (len(shown) > 30))

@@ -1,0 +1,180 @@
+"""The one way in: any file, folder or data set as a stream of `Review` records."""
+
+import json
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from dilbert_hf.data.files import InputFile, open_input
+from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured
+from dilbert_hf.data.formats.common import BadRecord, ReadOptions, Records
+from dilbert_hf.data.formats.rows import BadColumns
+from dilbert_hf.data.records import Review
+from dilbert_hf.errors import DilbertError
+
+logger = logging.getLogger(__name__)
+
+READERS: dict[str, Callable[[InputFile, ReadOptions], Records]] = {
+    "text": lines.read_text,
+    "csv": sheets.read_delimited,
+    "tsv": sheets.read_delimited,
+    "xlsx": sheets.read_xlsx,
+    "json": structured.read_json,
+    "jsonl": structured.read_json_lines,
+    "parquet": structured.read_parquet,
+    "conll": conll.read_conll,
+    "semeval": semeval.read_semeval,
+    "stars": lines.read_stars,
+    "hashes": lines.read_hashes,
+    "acos": lines.read_acos,
+}
+_SUFFIXES = {f".{name}": name for name in ("csv", "tsv", "xlsx", "jsonl", "parquet", "conll")} | {
+    ".ndjson": "jsonl",
+    ".xml": "semeval",
+    ".atepc": "conll",
+    ".iob": "conll",
+    ".bio": "conll",
+}
+_HUB_ID = re.compile(r"\w[\w.-]*/[\w-]+")
+_RECORD_KEYS = ("id", "text", "aspects")
+
+OnBadRecord = Callable[[str, str, str], None]  # the file, the place and the cause
+
+
+def read_reviews(source: Any, **options: Any) -> Iterator[Review]:
+    """Read reviews, with their labels if they have any, one at a time.
+
+    Args:
+        source: A file in any supported format, a folder of them, `"-"` for standard input, a
+            `datasets` data set, or the Hub id of one.
+        options: `format`, `text_column`, `id_column`, `keep_columns`, `encoding`, and `part` for
+            a sheet or a split.
+    """
+    return read(source, ReadOptions(**options))
+
+
+def read_labeled(source: Any, options: ReadOptions) -> list[Review]:
+    reviews = list(read(source, replace(options, labels="require")))
+    if not any(review.aspects for review in reviews):
+        raise DilbertError(f"{_name(source)}: has no labelled aspect")
+    return reviews
+
+
+def read(
+    source: Any, options: ReadOptions, on_bad_record: OnBadRecord | None = None
+) -> Iterator[Review]:
+    """A bad record raises, unless there is an `on_bad_record` to take it."""
+    if options.format not in (None, *READERS):
+        raise DilbertError(f"no format {options.format!r}; there are {', '.join(READERS)}")
+    if taken := [name for name in options.keep_columns if name in _RECORD_KEYS]:
+        raise DilbertError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
+    options = replace(options, notes=Counter())
+    for name, id_prefix, records in _parts(source, options):
+        for number, (place, parse) in enumerate(records, start=1):
+            try:
+                parsed = parse()
+            except BadRecord as error:
+                is_whole_file = isinstance(error, BadColumns) and number == 1
+                if on_bad_record is None or is_whole_file:
+                    raise DilbertError(f"{name}, {error.place or place}: {error}") from None
+                on_bad_record(name, error.place or place, str(error))
+                continue
+            identifier = str(number) if parsed.id is None else parsed.id
+            aspects = sorted(dict.fromkeys(parsed.aspects), key=lambda aspect: aspect.span)
+            identifier = f"{id_prefix}{identifier}" if id_prefix else identifier
+            yield Review(identifier, parsed.text, tuple(aspects), parsed.columns)
+        for note, count in (+options.notes).items():
+            logger.info("%s: %s %s.", name, f"{count:,}", note)
+        options.notes.clear()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All files below a folder but hidden ones and Office's lock files, in a fixed order."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    )
+
+
+def _name(source: Any) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data set"
+
+
+def _parts(source: Any, options: ReadOptions) -> Iterator[tuple[str, str, Records]]:
+    name = _name(source)
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "with_format"):
+            raise DilbertError(f"cannot read a {type(source).__name__}: give a path or a data set")
+        yield name, "", structured.read_dataset(source, name, options)
+    elif _is_dataset(Path(name)):
+        yield name, "", structured.read_dataset(structured.open_dataset(name), name, options)
+    else:
+        is_folder = Path(name).is_dir()
+        paths = files_in(Path(name)) if is_folder else [Path(name)]
+        if not paths:
+            raise DilbertError(f"{name}: the folder has no files")
+        for path in paths:
+            with open_input(path, options.encoding) as file:
+                id_prefix = f"{path.relative_to(name).as_posix()}:" if is_folder else ""
+                yield file.name, id_prefix, _reader(file, options)(file, options)
+
+
+def _is_dataset(path: Path) -> bool:
+    if path.exists():
+        return (path / "dataset_dict.json").is_file() or (path / "state.json").is_file()
+    return bool(_HUB_ID.fullmatch(path.as_posix())) and not path.parent.exists()
+
+
+def _reader(file: InputFile, options: ReadOptions) -> Callable[[InputFile, ReadOptions], Records]:
+    kind = options.format or _detect(file, options)
+    if kind == "text" and options.labels == "require":
+        raise DilbertError(f"{file.name}: reads as plain text, which has no labels; see --format")
+    has_columns = kind in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet")
+    if options.keep_columns and not has_columns:
+        raise DilbertError(f"{file.name}: a {kind} file has no column {options.keep_columns[0]!r}")
+    return READERS[kind]
+
+
+def _detect(file: InputFile, options: ReadOptions) -> str:
+    magic = file.head(4)
+    if magic in (b"\xd0\xcf\x11\xe0", b"%PDF"):
+        raise DilbertError(f"{file.name}: cannot read .xls, .doc or PDF; save it as xlsx or CSV")
+    if binary := {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}.get(magic):
+        return binary
+    start = next(file.blocks(), "").lstrip()
+    top = list(islice(filter(str.strip, start.split("\n")), 20))
+
+    def mostly(pattern: re.Pattern[str]) -> bool:
+        return 2 * sum(bool(pattern.search(line)) for line in top) >= max(len(top), 1)
+
+    if mostly(lines.ACOS):
+        return "acos"
+    if file.suffix in _SUFFIXES and file.suffix != ".tsv":
+        return _SUFFIXES[file.suffix]
+    if file.suffix == ".json" or re.match(r'\{\s*"|\[\s*\{', start):
+        return "jsonl" if len(top) > 1 and _is_json_object(top[0]) else "json"
+    if re.match(r"<(\?xml|!DOCTYPE|sentences|Reviews)", start):
+        return "semeval"
+    for kind, pattern in (("stars", lines.STARS), ("hashes", lines.HASHES)):
+        if mostly(pattern):
+            return kind
+    if sheets.has_header(file, options):
+        return "csv"
+    if conll.looks_like_conll(file):
+        return "conll"
+    return "tsv" if file.suffix == ".tsv" else "text"
+
+
+def _is_json_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False

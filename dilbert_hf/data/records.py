@@ -1,0 +1,50 @@
+"""The record that travels through the whole package: a text with character spans."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Span = tuple[int, int]
+
+# JSON may hold these bare, but many readers of JSON Lines would end the line at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """A mention of an aspect: `text[start:end] == term`, counted in Unicode code points."""
+
+    term: str
+    start: int
+    end: int
+    score: float | None = None
+    sentiment: str | None = None
+    category: str | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Review:
+    """A text with its aspects, and any other columns that were carried along with it."""
+
+    id: str | int
+    text: str
+    aspects: tuple[Aspect, ...] = ()
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON Lines record."""
+        aspects = [aspect.to_dict() for aspect in self.aspects]
+        return {"id": self.id, "text": self.text, "aspects": aspects, **self.columns}
+
+    def to_json_line(self) -> bytes:
+        line = json.dumps(self.to_dict(), ensure_ascii=False, default=str)
+        # Half an emoji has no UTF-8, and its backslash escape is also its JSON escape.
+        return f"{line.translate(_LINE_BREAKS)}\n".encode(errors="backslashreplace")
