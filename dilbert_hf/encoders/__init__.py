@@ -1,0 +1,1 @@
+"""Loading pretrained encoders safely, and lining up their pieces with words."""

@@ -1,0 +1,1 @@
+"""The paper's two tasks on unlabelled text: category masking and proxy prediction."""

@@ -1,0 +1,1 @@
+"""Word vectors become a word-by-category table, which is all that later stages need."""

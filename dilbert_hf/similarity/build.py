@@ -1,0 +1,104 @@
+"""From category names and a source of word vectors to the similarity table."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dilbert_hf.data.categories import clean_categories
+from dilbert_hf.data.words import lowercase_words
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.similarity.stop_words import is_content_word
+from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity
+from dilbert_hf.similarity.vectors import Vectors, read_bin, read_vec, train_fasttext
+
+logger = logging.getLogger(__name__)
+
+TRAIN_FASTTEXT = "fasttext"
+_READERS = {".bin": read_bin, ".vec": read_vec}
+
+
+def build_similarity(
+    categories: Sequence[str],
+    texts: Iterable[str] | None = None,
+    *,
+    vectors: str | os.PathLike[str] = TRAIN_FASTTEXT,
+    center: bool = True,
+    threads: int = 1,
+    max_words: int = 100_000,
+) -> CategorySimilarity:
+    """Score words against category names.
+
+    Args:
+        categories: Names of one or more words, in any case.
+        texts: The table covers their `max_words` commonest words. Without texts it covers the
+            vocabulary of the vectors.
+        vectors: `"fasttext"` to train on `texts`, a fastText `.bin` or `.vec` file, or the Hub id
+            or folder of a sentence encoder.
+        center: Subtract the mean vector first. Vectors from little text all point one way, and
+            so are all similar until this is done.
+        threads: For fastText training, which is repeatable only with one.
+    """
+    if isinstance(categories, str) or isinstance(texts, str):
+        raise DilbertError("categories and texts are lists of strings, not single strings")
+    names = clean_categories(categories)
+    source = os.fspath(vectors)
+    if source == TRAIN_FASTTEXT and (texts is None or isinstance(texts, Iterator)):
+        raise DilbertError("training fastText needs texts that can be read twice, such as a list")
+    counts = Counter(word for text in texts or () for word in lowercase_words(text))
+    words = [word for word, _ in counts.most_common() if is_content_word(word)][:max_words]
+    if texts is not None and not words:
+        raise DilbertError("the text is too little: it has no word besides stop words")
+
+    name_words = [_naming_words(name) for name in names]
+    wanted = list(dict.fromkeys([*words, *(word for name in name_words for word in name)]))
+    own_words = max_words if texts is None else 0
+    if source == TRAIN_FASTTEXT:
+        found = train_fasttext(texts or (), counts, wanted, threads)
+    elif reader := _READERS.get(Path(source).suffix):
+        if not Path(source).is_file():
+            raise DilbertError(f"{source}: no such file")
+        found = reader(Path(source), wanted, own_words)
+    else:
+        from dilbert_hf.similarity.sentence_encoder import encode_words  # imports torch
+
+        name_words = [[name.lower()] for name in names]  # an encoder reads a phrase whole
+        found = encode_words(source, [*words, *(name.lower() for name in names)], own_words)
+
+    found = {word: vector for word, vector in found.items() if vector.any()}
+    if texts is None:
+        words = [
+            word for word in found if lowercase_words(word) == [word] and is_content_word(word)
+        ]
+    words = [word for word in words if word in found]
+    if not words:
+        raise DilbertError(f"{source}: has a vector for none of the text's words")
+    return _cosine_table(words, dict(zip(names, name_words, strict=True)), found, center)
+
+
+def _naming_words(name: str) -> list[str]:
+    words = lowercase_words(name)
+    return [word for word in words if is_content_word(word)] or words
+
+
+def _cosine_table(
+    words: list[str], categories: dict[str, list[str]], vectors: Vectors, center: bool
+) -> CategorySimilarity:
+    matrix = np.stack([vectors[word] for word in words])
+    origin = matrix.mean(axis=0) if center else np.zeros_like(matrix[0])
+    matrix = _unit(matrix - origin)
+    scores = np.full((len(words), len(categories)), UNRELATED, dtype=np.float32)
+    for column, (name, parts) in enumerate(categories.items()):
+        if known := [vectors[part] - origin for part in parts if part in vectors]:
+            scores[:, column] = matrix @ _unit(_unit(np.stack(known)).mean(axis=0))
+        else:
+            logger.warning("The vectors lack the category %r, so no word is near it.", name)
+    return CategorySimilarity(words, list(categories), scores.clip(-1, 1))
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -1,0 +1,24 @@
+"""The only importer of fastText. Runs as a script in a process of its own: see `vectors.py`."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+
+def main(folder: Path) -> None:
+    import fasttext
+
+    job = json.loads((folder / "job.json").read_text())
+    if "model" in job:
+        model = fasttext.load_model(job["model"])
+    else:
+        model = fasttext.train_unsupervised(str(folder / "corpus.txt"), **job["training"])
+    words = job["words"] + model.words[: job["own_words"]]
+    (folder / "words.json").write_text(json.dumps(words))
+    np.save(folder / "vectors.npy", np.stack([model.get_word_vector(word) for word in words]))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

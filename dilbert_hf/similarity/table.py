@@ -1,0 +1,103 @@
+"""The word-by-category similarity table and its file format."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from dilbert_hf.errors import DilbertError
+
+FORMAT_VERSION = 1
+FILE_NAME = "similarity.safetensors"
+UNRELATED = -1.0
+
+
+class CategorySimilarity:
+    """Cosine similarities, a row for each lower-case word and a column for each category.
+
+    A word without a row (a stop word, punctuation, an unknown word) scores -1 everywhere.
+    """
+
+    def __init__(self, words: Sequence[str], categories: Sequence[str], scores: Any) -> None:
+        self.words = tuple(words)
+        self.categories = tuple(categories)
+        scores = np.asarray(scores, dtype=np.float32)
+        if scores.shape != (len(self.words), len(self.categories)) or not self.categories:
+            raise DilbertError(
+                f"scores of shape {scores.shape} do not fit {len(self.words)} words "
+                f"and {len(self.categories)} categories"
+            )
+        if not np.isfinite(scores).all():
+            raise DilbertError("similarity scores must be finite")
+        # The extra last row answers for every word that has none of its own.
+        self._scores = np.vstack([scores, np.full_like(scores, UNRELATED, shape=scores.shape[1])])
+        self._rows = {word: row for row, word in enumerate(self.words)}
+
+    @property
+    def scores(self) -> NDArray[np.float32]:
+        return self._scores[:-1]
+
+    def lookup(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The scores of these words, in any case: one row each."""
+        return self._scores[[self._rows.get(word.lower(), -1) for word in words]]
+
+    def select(self, categories: Sequence[str]) -> Self:
+        """The table of some of the categories, named in any case."""
+        columns = {name.lower(): column for column, name in enumerate(self.categories)}
+        if unknown := [name for name in categories if name.lower() not in columns]:
+            raise DilbertError(f"the similarity table has no category {unknown[0]!r}")
+        chosen = [columns[name.lower()] for name in categories]
+        return type(self)(self.words, categories, self.scores[:, chosen])
+
+    def nearest(self, category: str, count: int = 10) -> list[tuple[str, float]]:
+        """The words most like a category, best first."""
+        scores = self.select([category]).scores[:, 0]
+        best = np.argsort(-scores, kind="stable")[:count]
+        return [(self.words[row], float(scores[row])) for row in best if scores[row] > UNRELATED]
+
+    def digest(self) -> str:
+        """A short hash of the whole table."""
+        names = json.dumps([self.words, self.categories]).encode()
+        return hashlib.sha256(names + self.scores.tobytes()).hexdigest()[:16]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one safetensors file: `path`, or `similarity.safetensors` if that is a folder."""
+        header = {"format_version": FORMAT_VERSION, "categories": self.categories}
+        words = np.frombuffer(json.dumps(self.words).encode(), dtype=np.uint8)
+        tensors: dict[str, NDArray[Any]] = {"scores": self.scores, "words": words}
+        save_file(tensors, _file(path), metadata={"dilbert_similarity": json.dumps(header)})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read what `save` wrote."""
+        try:
+            with safe_open(_file(path), framework="numpy") as file:
+                header = json.loads(file.metadata()["dilbert_similarity"])
+                if header["format_version"] > FORMAT_VERSION:
+                    raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to read it")
+                words = json.loads(file.get_tensor("words").tobytes())
+                return cls(words, header["categories"], file.get_tensor("scores"))
+        except FileNotFoundError:
+            raise DilbertError(f"{_file(path)}: no such file") from None
+        except (SafetensorError, KeyError, TypeError, json.JSONDecodeError) as error:
+            raise DilbertError(f"{path}: not a similarity table, or a damaged one") from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # `datasets` pickles this on every `map` to fingerprint it, and is slow on large
+        # containers; one string and one array hash in milliseconds.
+        return _unpickle, (json.dumps(self.words), self.categories, self.scores)
+
+
+def _unpickle(words: str, categories: Sequence[str], scores: Any) -> CategorySimilarity:
+    return CategorySimilarity(json.loads(words), categories, scores)
+
+
+def _file(path: str | os.PathLike[str]) -> Path:
+    return Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
