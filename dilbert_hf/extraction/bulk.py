@@ -1,0 +1,85 @@
+"""Extraction to a file that survives a kill."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from dilbert_hf.data.records import Review
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.extractor import chunks
+
+logger = logging.getLogger(__name__)
+
+
+def extract_to_file(
+    tag: Callable[[list[Review]], Iterable[Review]],
+    identity: str,
+    reviews: Iterable[Review],
+    output: Path,
+) -> None:
+    """Write JSON Lines to `output`, which appears only when it is whole.
+
+    Until then `<output>.partial/` holds the records so far and a journal: a line for each chunk,
+    with a hash of its input and of `identity` (the model and its settings). A rerun keeps the
+    chunks that still match, so the input may be a pipe, or may have been mended further down.
+    """
+    work = output.with_name(f"{output.name}.partial")
+    records_path, journal_path = work / "records.jsonl", work / "journal.jsonl"
+    if work.exists() and not (work / "lock").exists() and not journal_path.exists():
+        raise DilbertError(f"{work}: is in the way, and dilbert did not write it")
+    work.mkdir(parents=True, exist_ok=True)
+    try:
+        with (
+            FileLock(work / "lock", timeout=0),
+            records_path.open("ab", buffering=0) as records,
+            journal_path.open("ab") as journal,
+        ):
+            done: Iterator[tuple[str, int, int]] = _journal(journal_path, records_path)
+            records_end = journal_end = 0
+            for chunk in chunks(reviews):
+                digest = _digest(identity, chunk)
+                if (entry := next(done, None)) and entry[0] == digest:
+                    if not records_end:
+                        logger.info("Continuing from %s.", work)
+                    _, records_end, journal_end = entry
+                    continue
+                done = iter(())
+                journal.truncate(journal_end)
+                records.truncate(records_end)
+                lines = memoryview(b"".join(review.to_json_line() for review in tag(chunk)))
+                while lines:  # a filling disk takes part of a write before it refuses the rest
+                    written = records.write(lines)
+                    lines, records_end = lines[written:], records_end + written
+                os.fsync(records.fileno())
+                journal_end += journal.write(json.dumps([digest, records_end]).encode() + b"\n")
+                journal.flush()
+            records.truncate(records_end)
+            records_path.replace(output)
+    except Timeout:
+        raise DilbertError(f"{output}: another run is writing this file") from None
+    shutil.rmtree(work)
+
+
+def _digest(identity: str, chunk: list[Review]) -> str:
+    lines = (review.to_json_line() for review in chunk)
+    return hashlib.sha256(b"".join([identity.encode(), *lines])).hexdigest()
+
+
+def _journal(journal: Path, records: Path) -> Iterator[tuple[str, int, int]]:
+    """Each finished chunk's hash, and where it ends in the records and in the journal."""
+    journal_end = 0
+    for line in journal.read_bytes().splitlines(keepends=True):
+        try:
+            digest, records_end = json.loads(line)
+        except (ValueError, TypeError):
+            return
+        if not line.endswith(b"\n") or records_end > records.stat().st_size:
+            return
+        journal_end += len(line)
+        yield digest, records_end, journal_end

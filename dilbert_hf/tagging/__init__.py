@@ -1,0 +1,1 @@
+"""The token tagger's features, loss, decoding and score."""

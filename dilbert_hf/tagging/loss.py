@@ -1,0 +1,69 @@
+"""The tagger's loss, in the form of the Trainer's `compute_loss_func`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from accelerate.utils import reduce
+from transformers import TrainerCallback
+
+from dilbert_hf.data.tags import OUTSIDE
+from dilbert_hf.pretraining.masking import IGNORED
+from dilbert_hf.tagging.hints import NEAR_CATEGORY, PRODUCT_NAME
+
+# Until the tagger has learnt something from the labels, sharpening would only fix its noise.
+_LABELS_ONLY_UNTIL = 1 / 6
+_EPSILON = 1e-6
+
+
+@dataclass
+class TaggingLoss(TrainerCallback):
+    """Cross-entropy on labelled words, plus pulls on the hinted words of unlabelled rows.
+
+    Every word of a step weighs the same, however the step is split among processes. A tagger
+    trained on another domain finds too few aspects, and takes the product's name for one.
+    """
+
+    aspect_share: float
+    share_weight: float
+    entropy_weight: float
+    category_weight: float
+    product_weight: float
+    uses_unlabeled: bool = False
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.uses_unlabeled = state.global_step >= _LABELS_ONLY_UNTIL * state.max_steps
+
+    def __call__(
+        self, outputs: Any, labels: torch.Tensor, num_items_in_batch: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        logits = outputs.logits.float()
+        is_word, is_labeled = labels != IGNORED, labels >= 0
+        total = torch.nn.functional.cross_entropy(
+            logits[is_labeled], labels[is_labeled], reduction="sum"
+        )
+        if self.uses_unlabeled:
+            is_hinted = is_word & ~is_labeled
+            total = total + self._unlabeled_loss(logits[is_hinted], labels[is_hinted])
+        return total / (is_word.sum() if num_items_in_batch is None else num_items_in_batch)
+
+    def _unlabeled_loss(self, logits: torch.Tensor, hints: torch.Tensor) -> torch.Tensor:
+        outside = logits.softmax(dim=-1)[:, OUTSIDE].clamp(_EPSILON, 1 - _EPSILON)
+        inside = 1 - outside
+        entropy = -(inside * inside.log() + outside * outside.log()).sum()
+        return (
+            self.share_weight * self._share_loss(inside)
+            + self.entropy_weight * entropy
+            - self.category_weight * inside[hints == NEAR_CATEGORY].log().sum()
+            - self.product_weight * outside[hints == PRODUCT_NAME].log().sum()
+        )
+
+    def _share_loss(self, inside: torch.Tensor) -> torch.Tensor:
+        """KL(expected share, mean of `inside` over all processes), once for each word here."""
+        local = torch.stack([inside.sum().detach(), inside.new_tensor(len(inside))])
+        total, count = reduce(local, "sum") if torch.distributed.is_initialized() else local
+        mean, prior = (total / count.clamp(min=1)).clamp(_EPSILON, 1 - _EPSILON), self.aspect_share
+        divergence = prior * (prior / mean).log() + (1 - prior) * ((1 - prior) / (1 - mean)).log()
+        # No gradient flows through the reduction, so each word is given the slope directly.
+        slope = (1 - prior) / (1 - mean) - prior / mean
+        return len(inside) * divergence + slope * (inside - inside.detach()).sum()

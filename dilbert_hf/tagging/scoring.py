@@ -1,0 +1,85 @@
+"""Exact-match precision, recall and F1 of character spans, through `evaluate` and seqeval."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import datasets
+import evaluate
+from seqeval.metrics import classification_report
+from seqeval.scheme import IOB2
+
+from dilbert_hf.data.records import Review, Span
+from dilbert_hf.data.tags import TAGS, disjoint_layers, spans_to_tags
+from dilbert_hf.data.words import lowercase_words
+
+
+class StrictSpanF1(evaluate.Metric):
+    """seqeval's strict IOB2 mode. `evaluate.load("seqeval")` would fetch code from the Hub."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        tags = datasets.List(datasets.Value("string"))
+        return evaluate.MetricInfo(
+            description="Exact-match F1 of spans in IOB2 tags. An I with no B opens no span.",
+            citation="",
+            features=datasets.Features({"predictions": tags, "references": tags}),
+        )
+
+    def _compute(self, predictions: Any, references: Any) -> dict[str, float]:
+        report = classification_report(
+            list(references),
+            list(predictions),
+            mode="strict",
+            scheme=IOB2,
+            output_dict=True,
+            zero_division=0,
+        )["micro avg"]
+        return {
+            "precision": float(report["precision"]),
+            "recall": float(report["recall"]),
+            "f1": float(report["f1-score"]),
+            "support": int(report["support"]),
+        }
+
+
+def score(
+    gold: Sequence[Review], predicted: Sequence[Review], categories: Collection[str] = ()
+) -> dict[str, Any]:
+    """With categories, adds the paper's second score: aspects that are their names do not count."""
+    scores: dict[str, Any] = _score(gold, predicted, set())
+    if categories:
+        names = {tuple(lowercase_words(name)) for name in categories}
+        scores["without_category_names"] = _score(gold, predicted, names)
+    return scores
+
+
+def _score(
+    gold: Sequence[Review], predicted: Sequence[Review], left_out: set[tuple[str, ...]]
+) -> dict[str, Any]:
+    def spans(review: Review) -> set[Span]:
+        return {a.span for a in review.aspects if tuple(lowercase_words(a.term)) not in left_out}
+
+    pairs = [
+        pair
+        for expected, found in zip(gold, predicted, strict=True)
+        for pair in _tag_pairs(spans(expected), spans(found))
+    ]
+    if not pairs:
+        return {"precision": 0.0, "recall": 0.0, "f1": 0.0, "support": 0}
+    references, predictions = zip(*pairs, strict=True)
+    metric = StrictSpanF1(keep_in_memory=True)
+    return metric.compute(predictions=predictions, references=references)
+
+
+def _tag_pairs(gold: set[Span], predicted: set[Span]) -> Iterator[tuple[list[str], list[str]]]:
+    """Both sides as tags over the stretches between any two span edges, which loses nothing."""
+    stretches = list(pairwise(sorted({edge for span in gold | predicted for edge in span})))
+
+    def tags(spans: Collection[Span]) -> list[str]:
+        return [TAGS[tag] for tag in spans_to_tags(stretches, spans)]
+
+    if stretches:
+        outermost, *nested = disjoint_layers(gold)
+        yield tags(outermost), tags(predicted.difference(*nested))
+        for layer in nested:
+            yield tags(layer), tags(predicted.intersection(layer))
