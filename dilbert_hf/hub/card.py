@@ -1,0 +1,108 @@
+"""A model card as a function of the run record."""
+
+import hashlib
+import logging
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+
+from dilbert_hf.hub.record import Record
+
+logger = logging.getLogger(__name__)
+
+CARD_NAME = "README.md"
+PLACEHOLDER = "FOLDER_OR_HUB_ID"
+
+# The last line seals what stands above it, so an edit shows wherever the card has travelled.
+_SEAL = "<!-- Written by dilbert_hf, which will not overwrite this card once edited. {} -->\n"
+_TITLES = {
+    "cmlm": "Masked language model",
+    "cpp": "Category proxy predictor",
+    "finetune": "Aspect tagger",
+}
+_PIPELINES = {"cmlm": "fill-mask", "cpp": "feature-extraction", "finetune": "token-classification"}
+_TARGET_LOSS_SETTINGS = ("target_ratio", "target_sentences", "aspect_share", "_weight")
+
+
+def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
+    last = record["stages"][-1]
+    title = _TITLES[last["stage"]] + (f" for {record['target']}" if "target" in record else "")
+    card = ModelCard.from_template(
+        _metadata(record, title),
+        template_str=files(__package__).joinpath("card_template.md").read_text("utf-8"),
+        record=record,
+        last=last,
+        title=title,
+        model_id=model_id,
+        categories=next((s["categories"] for s in record["stages"][::-1] if s["categories"]), []),
+        text=_as_text,
+        settings=_settings,
+    )
+    return _sealed(str(card).rstrip() + "\n\n")
+
+
+def write_card(record: Record, folder: Path) -> None:
+    path = folder / CARD_NAME
+    if path.exists() and is_edited(path.read_bytes()):
+        logger.info("Leaving %s as you edited it.", path)
+    else:
+        draft = folder / f".{CARD_NAME}"
+        draft.write_bytes(render_card(record).encode())
+        draft.replace(path)
+
+
+def is_edited(card: bytes) -> bool:
+    text = card.decode(errors="replace").replace("\r\n", "\n")
+    return text != _sealed(text.rpartition(_SEAL[:12])[0])
+
+
+def _sealed(body: str) -> str:
+    return body + _SEAL.format(hashlib.sha256(body.encode()).hexdigest()[:16])
+
+
+def _metadata(record: Record, title: str) -> ModelCardData:
+    stage = record["stages"][-1]["stage"]
+    results = None
+    if evaluation := record.get("evaluation"):
+        results = [
+            EvalResult(
+                task_type="token-classification",
+                task_name="Aspect term extraction",
+                dataset_type=re.sub(r"\W+", "-", evaluation["name"]),
+                dataset_name=evaluation["name"],
+                metric_type=metric,
+                metric_name=f"Exact-match {metric} (seqeval, strict IOB2)",
+                metric_value=round(evaluation["scores"][metric], 4),
+            )
+            for metric in ("precision", "recall", "f1")
+        ]
+    return ModelCardData(
+        base_model=record.get("base_model"),
+        language=record.get("language"),
+        license=record.get("license"),
+        library_name="transformers",
+        pipeline_tag=_PIPELINES[stage],
+        tags=["dilbert", "aspect-extraction", "domain-adaptation", f"dilbert-{stage}"],
+        model_name=title if results else None,
+        eval_results=results,
+    )
+
+
+def _settings(stage: dict[str, Any]) -> str:
+    outcome = {name: value for name, value in stage["outcome"].items() if name != "losses"}
+    settings = {**stage["settings"], **stage["settings"]["trainer"], **outcome}
+    unused = () if settings.get("target_ratio") else _TARGET_LOSS_SETTINGS
+    return ", ".join(
+        f"`{name}` {f'{value:.3g}' if isinstance(value, float) else _as_text(value)}"
+        for name, value in {**settings, "seed": stage["seed"]}.items()
+        if value is not None and name != "trainer" and not name.endswith(unused)
+    )
+
+
+def _as_text(value: object) -> str:
+    """Markdown that shows as the value itself, on one line. Entities make no link or tag."""
+    words = " ".join(str(value).split())
+    return re.sub(r"[\\`*_{}\[\]<>#|~&$!:@]|(?<=www)\.", lambda m: f"&#{ord(m[0])};", words)

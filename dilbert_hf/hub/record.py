@@ -1,0 +1,106 @@
+"""The run record, `dilbert.json`: how a checkpoint came to be. It holds no path and no review."""
+
+import hashlib
+import json
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from yaml import YAMLError
+
+from dilbert_hf import __version__
+from dilbert_hf.errors import DilbertError
+
+FILE_NAME = "dilbert.json"
+FORMAT_VERSION = 1
+
+Record = dict[str, Any]
+
+# What a checkpoint trained from another takes over from its record.
+_INHERITED = ("base_model", "license", "language", "source", "target")
+_CHECKPOINT_FILES = (
+    "config.json",
+    "model.safetensors",
+    "model-*-of-*.safetensors",
+    "model.safetensors.index.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    FILE_NAME,
+)
+
+
+def is_checkpoint_file(name: str) -> bool:
+    """The allow-list of what is shared, besides the card."""
+    return any(fnmatchcase(name, pattern) for pattern in _CHECKPOINT_FILES)
+
+
+def new_record(**facts: Any) -> Record:
+    known = {name: facts[name] for name in _INHERITED if facts.get(name)}
+    return {"format_version": FORMAT_VERSION, **known, "stages": []}
+
+
+def read_record(folder: Path) -> Record | None:
+    """The record in a folder, or None if it has none."""
+    path = folder / FILE_NAME
+    if not path.is_file():
+        return None
+    try:
+        record = json.loads(path.read_bytes())
+        is_newer = record["format_version"] > FORMAT_VERSION
+        if not is_newer and not isinstance(record["stages"], list):
+            raise TypeError
+    except (ValueError, KeyError, TypeError) as error:
+        raise DilbertError(f"{path}: not a run record, or a damaged one") from error
+    if is_newer:
+        raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to read it")
+    return record
+
+
+def write_record(record: Record, folder: Path) -> None:
+    draft = folder / f".{FILE_NAME}"
+    draft.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    draft.replace(folder / FILE_NAME)
+
+
+def lineage(model: str) -> Record:
+    """The record that a model brings along, from its folder or the Hub; else a new one."""
+    if Path(model).is_dir():
+        return read_record(Path(model)) or new_record()
+    from huggingface_hub import ModelCard, hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    with suppress(EntryNotFoundError):
+        if record := read_record(Path(hf_hub_download(model, FILE_NAME)).parent):
+            return record
+    metadata = {}
+    with suppress(EntryNotFoundError, OSError, ValueError, YAMLError):  # then they are unknown
+        metadata = ModelCard.load(hf_hub_download(model, "README.md")).data.to_dict()
+    return new_record(
+        base_model=model, license=metadata.get("license"), language=metadata.get("language")
+    )
+
+
+def extended(record: Record, stage: dict[str, Any]) -> Record:
+    """The record of a checkpoint trained from `record`'s. Scores do not carry over."""
+    stages = [*record["stages"], {**stage, "library_version": __version__}]
+    return {**new_record(**record), "stages": stages}
+
+
+def fingerprint(*facts: Any) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def identify(name: str) -> str:
+    """What a model or vector file is, for a fingerprint: its Hub id, or a hash of its content."""
+    path = Path(name)
+    if not path.exists():
+        return name
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    digests = []
+    for file in files:
+        if file.is_file() and file.name not in (FILE_NAME, "README.md"):
+            with file.open("rb") as content:
+                digests.append(hashlib.file_digest(content, "sha256").hexdigest())
+    return fingerprint(digests)

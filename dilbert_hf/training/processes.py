@@ -1,0 +1,35 @@
+"""Doing a thing once when accelerate has started several processes."""
+
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeVar
+
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, parse_flag_from_env
+
+from dilbert_hf.errors import DilbertError
+
+Result = TypeVar("Result")
+
+# The other processes wait in a collective while the first trains fastText on a large corpus.
+_PATIENCE = timedelta(hours=24)
+
+
+def process_state(use_cpu: bool = False) -> PartialState:
+    """Join the process group, or stop if the launcher made processes that cannot form one."""
+    state = PartialState(use_cpu or parse_flag_from_env("ACCELERATE_USE_CPU"), timeout=_PATIENCE)
+    launched = int(os.environ.get("WORLD_SIZE", "1"))
+    if launched != state.num_processes:
+        raise DilbertError(
+            f"{launched} processes were launched but would each train alone; "
+            "without GPUs, set ACCELERATE_USE_CPU=true"
+        )
+    return state
+
+
+def once(work: Callable[[], Result]) -> Result:
+    """Run `work` on the main process and hand its result to all."""
+    state = process_state()
+    result = work() if state.is_main_process else None
+    return broadcast_object_list([result])[0]
