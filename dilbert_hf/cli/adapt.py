@@ -1,0 +1,58 @@
+"""`dilbert adapt`"""
+
+import argparse
+from dataclasses import replace
+from typing import Any
+
+from dilbert_hf.cli import options, training
+from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.named import dataset_name
+from dilbert_hf.data.reading import READERS
+from dilbert_hf.training.overrides import with_assignments
+from dilbert_hf.training.recipes import RECIPES
+
+
+def register(commands: Any) -> None:
+    summary = "Train an aspect tagger for a domain without labels. It is left in DIR/model."
+    parser = options.add_command(commands, "adapt", summary, run)
+    parser.add_argument("--source", required=True, metavar="LABELED", help=options.LABELED_HELP)
+    options.add_domain_flags(parser)
+    parser.add_argument("--source-format", choices=READERS, metavar="FORMAT", help="of --source")
+    training.add_output_flag(parser)
+    options.add_recipe_flags(parser)
+    options.add_set_flag(parser)
+    training.add_tagger_flags(parser)
+    training.add_sharing_flags(parser)
+    options.add_reading_flags(parser, of="--target")
+
+
+def run(args: argparse.Namespace) -> None:
+    recipe = with_assignments(RECIPES[args.recipe], args.set)
+    recipe = replace(recipe, model=args.model or recipe.model)
+    categories = read_categories(args.categories)
+    source_names = args.source_categories or dataset_name(args.source)
+    source_categories = read_categories(source_names) if source_names else []
+    labeled = options.labeled_reviews(args.source, "train", ReadOptions(format=args.source_format))
+    held_out = training.held_out_reviews(args)
+    training.check_sharing(args)
+    source_texts = (
+        options.texts_of(args.source_text, ReadOptions())
+        if args.source_text
+        else (review.text for review in labeled)
+    )
+    target_texts = options.texts_of(args.target, options.read_options(args))
+
+    from dilbert_hf.training.adapt import adapt, gather_text
+    from dilbert_hf.training.run_folder import RunFolder
+    from dilbert_hf.training.stages import Domain
+
+    with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
+        target_corpus = gather_text(folder, " ".join(args.target), target_texts, held_out)
+        source_name = " ".join(args.source_text or [args.source])
+        source_corpus = gather_text(
+            folder, source_name, source_texts, held_out, required=bool(args.source_text)
+        )
+        source, target = Domain(source_corpus, source_categories), Domain(target_corpus, categories)
+        tagger = adapt(folder, recipe, labeled, source, target, args.product, args.seed)
+        training.finish(args, tagger, held_out)

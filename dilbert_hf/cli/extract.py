@@ -1,0 +1,92 @@
+"""`dilbert extract`"""
+
+import argparse
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, permutations
+from pathlib import Path
+from typing import Any
+
+from dilbert_hf import __version__
+from dilbert_hf.cli.options import (
+    add_command,
+    add_inference_flags,
+    add_keep_flag,
+    add_reading_flags,
+    read_options,
+)
+from dilbert_hf.data.reading import OnBadRecord, read
+from dilbert_hf.errors import DilbertError
+
+logger = logging.getLogger(__name__)
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "extract", "Find the aspects in reviews, as JSON Lines.", run)
+    parser.add_argument("model", metavar="MODEL", help="a tagger's folder or Hub id")
+    parser.add_argument("file", metavar="FILE", help="a file, a folder, or - for standard input")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="write here, resumably, and not to the screen"
+    )
+    parser.add_argument(
+        "--rejects", type=Path, metavar="FILE", help="list bad rows here, and do not stop at them"
+    )
+    add_keep_flag(parser)
+    add_inference_flags(parser)
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    _check_destinations(args)
+    with ExitStack() as stack:
+        on_bad_record = stack.enter_context(_rejects(args.rejects)) if args.rejects else None
+        reviews = read(args.file, replace(read_options(args), labels="ignore"), on_bad_record)
+        first = list(islice(reviews, 1))  # a wrong file is reported before the slow imports
+
+        from tqdm import tqdm
+
+        from dilbert_hf.extraction.bulk import extract_to_file
+        from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+        from dilbert_hf.hub.record import identify
+
+        extractor = AspectExtractor.from_pretrained(args.model, device=args.device)
+        tag = partial(tag_reviews, extractor, batch_size=args.batch_size)
+        quiet = args.output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
+        progress = stack.enter_context(tqdm(chain(first, reviews), unit=" reviews", disable=quiet))
+        if args.output is None:
+            sys.stdout.buffer.writelines(review.to_json_line() for review in tag(progress))
+        elif args.output.exists() and not args.output.is_file():  # a pipe or a device
+            with args.output.open("wb") as stream:
+                stream.writelines(review.to_json_line() for review in tag(progress))
+        else:
+            identity = f"{identify(args.model)} {__version__}"
+            extract_to_file(tag, identity, progress, args.output.resolve())
+
+
+def _check_destinations(args: argparse.Namespace) -> None:
+    if args.output and args.output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
+        raise DilbertError(f"{args.output}: the output is JSON Lines; name it .jsonl")
+    source = Path(args.file)
+    for written, other in permutations(filter(None, (source, args.output, args.rejects)), 2):
+        if written is not source and written.resolve().is_relative_to(other.resolve()):
+            raise DilbertError(f"{written}: writing here would change {other}")
+
+
+@contextmanager
+def _rejects(path: Path) -> Iterator[OnBadRecord]:
+    count = 0
+
+    def reject(file: str, place: str, cause: str) -> None:
+        nonlocal count
+        count += 1
+        print(json.dumps({"file": file, "place": place, "cause": cause}), file=listing, flush=True)
+
+    with path.open("w", encoding="utf-8") as listing:
+        yield reject
+    if count:
+        logger.warning("%s: lists %d bad rows, which are not in the output.", path, count)

@@ -1,0 +1,113 @@
+"""Flags that several subcommands share."""
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.named import resolve
+from dilbert_hf.data.reading import READERS, read, read_labeled
+from dilbert_hf.data.records import Review
+from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
+
+CATEGORIES_HELP = "a file of category names, or a comma-separated list"
+LABELED_HELP = "labelled reviews: a file, or a named data set such as laptops or restaurants"
+TEXT_HELP = "raw reviews: files, folders, - for standard input, or named data sets"
+
+
+def add_command(
+    commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_reading_flags(parser: argparse.ArgumentParser, of: str = "the input") -> None:
+    group = parser.add_argument_group(f"reading {of} (found without these where unambiguous)")
+    group.add_argument("--format", choices=READERS)
+    group.add_argument("--text-column", metavar="NAME")
+    group.add_argument("--id-column", metavar="NAME")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1251")
+    group.add_argument("--sheet", "--split", dest="part", metavar="NAME", help="of xlsx, data sets")
+
+
+def add_keep_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--keep-columns",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="copy these columns to the output",
+    )
+
+
+def add_inference_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--batch-size", type=positive_int, metavar="N", help="at most N sentences")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: the best there is)")
+
+
+def add_recipe_flags(parser: argparse.ArgumentParser, default: str = DEFAULT_RECIPE) -> None:
+    parser.add_argument("--recipe", choices=RECIPES, default=default, help="default: %(default)s")
+    parser.add_argument("--model", metavar="ID", help="Hub id or folder (default: the recipe's)")
+    parser.add_argument("--seed", type=seed, default=0, metavar="N", help="default: 0")
+
+
+def add_hub_flags(parser: Any) -> None:
+    parser.add_argument("--private", action="store_true", help="the repository is to be private")
+    parser.add_argument("--revision", metavar="BRANCH", help="push to this branch, made if new")
+
+
+def add_set_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="STAGE.NAME=VALUE",
+        help="change a stage's setting or stock training argument, such as cmlm.alpha=0.15",
+    )
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        format=args.format,
+        text_column=args.text_column,
+        id_column=args.id_column,
+        keep_columns=getattr(args, "keep_columns", ()),
+        encoding=args.encoding,
+        part=args.part,
+    )
+
+
+def texts_of(sources: Iterable[str], options: ReadOptions) -> Iterator[str]:
+    """Only the text, so that labels in a file given as unlabelled can reach nothing."""
+    for file in (file for source in sources for file in resolve(source, "text")):
+        yield from (review.text for review in read(file, replace(options, labels="ignore")))
+
+
+def labeled_reviews(
+    source: str, role: Literal["train", "test"], options: ReadOptions
+) -> list[Review]:
+    return [review for file in resolve(source, role) for review in read_labeled(file, options)]
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2**32 - 1")
+    return int(text)
+
+
+def add_domain_flags(parser: argparse.ArgumentParser) -> None:
+    texts: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "TEXT"}
+    parser.add_argument("--target", required=True, help=f"the new domain's {TEXT_HELP}", **texts)
+    parser.add_argument("--categories", required=True, help=CATEGORIES_HELP)
+    parser.add_argument("--source-text", help="raw reviews of the source domain", **texts)
+    parser.add_argument("--source-categories", metavar="CATEGORIES", help="of the source domain")

@@ -1,0 +1,56 @@
+"""`dilbert sample`"""
+
+import argparse
+import logging
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Any
+
+from dilbert_hf.cli.options import add_command, add_set_flag
+from dilbert_hf.data.reading import read_reviews
+
+logger = logging.getLogger(__name__)
+
+# Every stage, so that the sample shows the whole method; fewer steps, since its text is short.
+_SETTINGS = ("cmlm=on", "cpp=on", "finetune.max_steps=150")
+
+
+def register(commands: Any) -> None:
+    summary = "Adapt from phones to hotels on a packaged, model-written sample; show what is found."
+    parser = add_command(commands, "sample", summary, run)
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path("runs/sample"),
+        metavar="DIR",
+        help="default: %(default)s",
+    )
+    parser.add_argument("--model", metavar="ID", help="Hub id or folder (default: a small encoder)")
+    add_set_flag(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from dilbert_hf.cli import build_parser
+
+    with as_file(files("dilbert_hf").joinpath("sample")) as data:
+        flags = {
+            "source": data / "phones.jsonl",
+            "target": data / "hotels.txt",
+            "categories": data / "hotel_categories.txt",
+            "source-name": "phones (model-written sample)",
+            "target-name": "hotels (model-written sample)",
+            "output": args.output,
+            "model": args.model or "",
+        }
+        command = [f"--{name}={value}" for name, value in flags.items()]
+        command += [f"--set={setting}" for setting in (*_SETTINGS, *args.set)]
+        adapt = build_parser().parse_args(["adapt", *command])
+        adapt.run(adapt)
+
+        from dilbert_hf.extraction.extractor import AspectExtractor
+
+        extractor = AspectExtractor.from_pretrained(args.output / "model")
+        for record in extractor(read_reviews(data / "new_hotel_reviews.txt")):
+            terms = ", ".join(aspect["term"] for aspect in record["aspects"])
+            print(f"{record['text']}\n  -> {terms or '(none)'}")
+    logger.info("The sample is model-written and tiny: it shows the steps, not the accuracy.")
