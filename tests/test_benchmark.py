@@ -1,0 +1,61 @@
+"""Named data sets, served from loopback, and the scripts that use them."""
+
+import runpy
+import sys
+
+import pytest
+from helpers import ROOT, json_lines
+
+from dilbert_hf import DilbertError
+from dilbert_hf.data import named
+
+
+@pytest.fixture
+def script(monkeypatch, capfd):
+    def run(name, *args):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, args)])
+        assert not runpy.run_path(ROOT / "scripts" / name)["main"]()
+        return capfd.readouterr()
+
+    return run
+
+
+def test_files_are_downloaded_once(host, tmp_path):
+    for _ in range(2):
+        paths = named.resolve("laptops", "text") + named.resolve("laptops:test", "train")
+    assert paths == [str(tmp_path / "data" / f"{part}.txt") for part in ("raw", "train", "test")]
+    assert host.requests == ["/raw", "/train", "/test"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"), [(bytes.upper, "SHA-256"), (lambda content: content[:9], "dropped")]
+)
+def test_a_damaged_download_is_refused_and_not_kept(host, tmp_path, damage, cause):
+    host.damage = damage
+    with pytest.raises(DilbertError, match=cause):
+        named.resolve("laptops", "train")
+    assert not list((tmp_path / "data").iterdir())
+
+
+def test_the_benchmark_shares_stages_resumes_and_renders(host, script, tiny, tmp_path):
+    (page := tmp_path / "page.md").write_text("Above\n<!-- results -->\n<!-- /results -->\nBelow")
+    flags = ["--recipes", "cmlm", "paper", "--pairs", "L-R", "--model", tiny(), "--page", page]
+    flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl", "--seeds"]
+    log = script("benchmark.py", *flags, 0).err
+    assert (log.count("Training cmlm"), log.count("Copying")) == (1, 2)
+    assert script("benchmark.py", *flags, 0, 1).err.count("Training finetune") == 2
+    results = json_lines((tmp_path / "results.jsonl").read_text())
+    runs = [(result["recipe"], result["seed"]) for result in results]
+    assert runs == [("cmlm", 0), ("paper", 0), ("cmlm", 1), ("paper", 1)]
+    mean = 50 * (results[1]["scores"]["f1"] + results[3]["scores"]["f1"])
+    assert f"| {mean:.1f} ± " in page.read_text().splitlines()[5]
+
+
+def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):
+    pushed = []
+    monkeypatch.setattr("dilbert_hf.hub.upload.check_login", str)
+    monkeypatch.setattr("dilbert_hf.hub.upload.push", lambda _, name, *rest: pushed.append(name))
+    flags = ["--runs", tmp_path / "runs", "--cards", tmp_path, "--namespace", "me"]
+    script("publish_models.py", *flags, "--recipe", "vanilla", "--model", tiny())
+    assert pushed == ["me/dilbert-restaurants", "me/dilbert-laptops", "me/dilbert-hotels"]
+    assert "| Adapted to | hotels |" in (tmp_path / "hotels.md").read_text()

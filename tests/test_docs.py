@@ -1,0 +1,77 @@
+"""The examples in the README and docs, run as written but with a tiny encoder."""
+
+import csv
+import re
+import shlex
+import shutil
+from dataclasses import replace
+
+import pytest
+from helpers import HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
+
+import dilbert_hf
+from dilbert_hf import BertForCategoryProxyPrediction
+from dilbert_hf.training.overrides import with_assignments
+from dilbert_hf.training.recipes import BERT_BASE, RECIPES
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(examples(page, "bash")).replace("\\\n", "").splitlines()
+    return [shlex.split(x)[1:] for x in lines if x.startswith("dilbert ") and "..." not in x]
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch, tiny, host):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(HOTELS, "reviews.txt")
+    shutil.copy(PHONES, "labelled.jsonl")
+    with open("reviews.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(HOTEL_TEXTS)])
+    for name in ("default", "paper"):
+        quick = [f"similarity.vectors={tiny()}", "finetune.max_steps=6"]
+        recipe = replace(with_assignments(RECIPES[name], quick), model=tiny())
+        monkeypatch.setitem(RECIPES, name, recipe)
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    return tmp_path
+
+
+def test_the_readmes_commands_and_then_its_uses_of_the_tagger(dilbert, users_folder, capfd):
+    ran = commands("README.md")
+    assert [command[0] for command in ran] == ["inspect", "adapt", "extract", "evaluate", "push"]
+    for command in ran:
+        dilbert(*command, *["--dry-run"] * (command[0] == "push"))
+    records = json_lines((users_folder / "aspects.jsonl").read_text())
+    assert [record["text"] for record in records] == HOTEL_TEXTS
+    assert records[0].keys() == json_lines(*examples("README.md", "json"))[0].keys()
+    for example in examples("README.md", "python")[:2]:
+        exec(example, {})
+        assert "[" in capfd.readouterr().out
+
+
+def test_the_parts_plug_into_the_stock_trainer(users_folder, tiny):
+    *_, example = examples("README.md", "python")
+    assert len(example.splitlines()) < 30
+    exec(example.replace(BERT_BASE, tiny()), {})
+    model = BertForCategoryProxyPrediction.from_pretrained("cpp")
+    assert model.categories == ["rooms", "service", "food"]
+
+
+def test_one_stage_at_a_time(dilbert, users_folder):
+    for command in commands("docs/training.md"):
+        dilbert(*command)
+    card = (users_folder / "run" / "model" / "README.md").read_text()
+    assert "`alpha` 0.15" in card
+    assert "`learning_rate` 3e-05" in card
+    assert not re.search(r"run/|reviews\.csv|base_model", card)
+
+
+def test_the_public_names_exist_and_are_the_documented_ones():
+    section = (ROOT / "docs" / "architecture.md").read_text("utf-8").split("## Public names")[1]
+    cells = re.findall(r"^\| (`.*?`) \|", section.split("\n## ")[0], re.MULTILINE)
+    documented = re.findall(r"`(\w+)`", " ".join(cells))
+    assert sorted(documented) == sorted(dilbert_hf.__all__)
+    assert [getattr(dilbert_hf, name).__name__ for name in documented] == documented

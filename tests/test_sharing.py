@@ -1,0 +1,184 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import HOTEL_TEXTS, PHONES, ROOT, adapt_command, loopback_server, python, record
+from hub_stand_in import TOKEN, HubHandler, Repository
+from huggingface_hub import ModelCard
+from markdown_it import MarkdownIt
+
+from dilbert_hf import AspectExtractor
+from dilbert_hf.hub.card import PLACEHOLDER, is_edited, render_card
+
+SHARED = {"README.md", "config.json", "dilbert.json", "model.safetensors"}
+SHARED |= {"tokenizer.json", "tokenizer_config.json"}
+WITHOUT_WAITING = (
+    "import sys, time; time.sleep = lambda _: None\n"
+    "from dilbert_hf.cli import main; sys.exit(main(sys.argv[1:]))"
+)
+SAME_FROM_HUB_AND_FOLDER = """
+import sys, torch
+from transformers import AutoModelForMaskedLM, pipeline
+from dilbert_hf import AspectExtractor, BertForCategoryProxyPrediction
+
+text, ids = "The pool was cold but the staff were kind.", torch.tensor([[2, 40, 41, 3]])
+for stage, output in [
+    ("model", lambda name: AspectExtractor.from_pretrained(name)(text)),
+    ("model", lambda name: pipeline("token-classification", name, ignore_labels=[])(text)),
+    ("cmlm", lambda name: AutoModelForMaskedLM.from_pretrained(name)(ids).logits.tolist()),
+    ("cpp", lambda name: BertForCategoryProxyPrediction.from_pretrained(name)(ids).logits.tolist()),
+]:
+    print(output(f"me/{stage}") == output(f"{sys.argv[1]}/{stage}"))
+"""
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with loopback_server(HubHandler) as server:
+        server.repos, server.blobs, server.fault = {}, {}, None
+        server.env = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path / "home")}
+        server.env |= {"HF_HUB_CACHE": str(tmp_path / "home" / "hub"), "HF_TOKEN": TOKEN}
+        server.env |= {"HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_XET": "1", "NO_PROXY": "127.0.0.1"}
+        server.dilbert = lambda *args, status=0: python(
+            "-c", WITHOUT_WAITING, *args, env=server.env, status=status
+        )
+        yield server
+
+
+@pytest.fixture
+def run(paper_run, tmp_path):
+    return shutil.copytree(paper_run, tmp_path / "run")
+
+
+def snippet(card):
+    return re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
+
+
+def test_pushed_stages_load_by_id_with_the_same_outputs(hub, run):
+    (run / "model" / "reviews.csv").write_text("private")
+    (run / "model" / "training_args.bin").write_text("a pickle")
+    python(ROOT / "scripts" / "push_to_hub.py", run, "model", env=hub.env)
+    for stage in ("cmlm", "cpp"):
+        hub.dilbert("push", run / stage, f"me/{stage}")
+    assert len(hub.blobs) == 3
+    for name, repo in hub.repos.items():
+        files = repo.branches["main"]
+        assert (set(files), repo.commits, repo.private) == (SHARED, 1, False)
+        assert f'"{name}"' in snippet(files["README.md"].decode())
+        for secret in (TOKEN, run.parent.parent.name, ROOT.as_posix(), HOTEL_TEXTS[0][:30]):
+            assert not any(secret.encode() in content for content in files.values())
+    assert python("-c", SAME_FROM_HUB_AND_FOLDER, run, env=hub.env).stdout == "True\n" * 4
+
+
+def test_lineage_and_licence_travel_through_the_hub(hub, tiny, tmp_path):
+    base = {path.name: path.read_bytes() for path in Path(tiny()).iterdir()}
+    base["README.md"] = b"---\nlicense: apache-2.0\nlanguage: en\n---\nA base model"
+    hub.repos["them/base"] = Repository(branches={"main": base})
+    first = ["--model", "them/base", "--strategy", "random", "--text", PHONES]
+    hub.dilbert(
+        "cmlm", *first, "--output", tmp_path / "a", "--push-to-hub", "me/start", "--private"
+    )
+    second = ["--model", "me/start", "--source", PHONES, "--eval", PHONES]
+    hub.dilbert("finetune", *second, "--output", tmp_path / "b")
+
+    assert hub.repos["me/start"].private
+    card = ModelCard.load(tmp_path / "b" / "model" / "README.md")
+    assert (card.data.base_model, card.data.license) == ("them/base", "apache-2.0")
+    assert (card.data.language, card.data.pipeline_tag) == ("en", "token-classification")
+    assert re.findall(r"^\| (cmlm|finetune) ", card.text, re.MULTILINE) == ["cmlm", "finetune"]
+    scores = record(tmp_path / "b" / "model")["evaluation"]["scores"]
+    stated = {result.metric_type: result.metric_value for result in card.data.eval_results}
+    assert stated == {name: round(scores[name], 4) for name in ("precision", "recall", "f1")}
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (("whoami", 401), "hf auth login"),
+        (("/repos/create", 403), "may not write there"),
+        (("/commit/", 429), "rate limit"),
+        (("/blobs/", 503), "the Hub failed"),
+        (("/blobs/", None), "dropped"),
+        (("/commit/", None), "dropped"),
+    ],
+)
+def test_a_failed_push_says_why_and_a_second_completes(hub, run, fault, cause):
+    before = {path: path.read_bytes() for path in (run / "model").iterdir()}
+    hub.fault = fault
+    error = hub.dilbert("push", run, "me/model", status=1).stderr
+    assert cause in error.splitlines()[-1]
+    assert "Traceback" not in error
+    assert TOKEN not in error
+    assert {path: path.read_bytes() for path in (run / "model").iterdir()} == before
+    hub.fault = None
+    hub.dilbert("push", run, "me/model")
+    assert set(hub.repos["me/model"].branches["main"]) == SHARED
+
+
+def test_dry_run_revision_and_private(hub, run):
+    listing = hub.dilbert("push", run, "me/model", "--dry-run").stdout
+    assert ({line.split()[1] for line in listing.splitlines()}, hub.repos) == (SHARED, {})
+    hub.dilbert("push", run, "me/model", "--revision", "trial")
+    branches = hub.repos["me/model"].branches
+    assert (set(branches["trial"]), branches["main"]) == (SHARED, {})
+    assert "already public" in hub.dilbert("push", run, "me/model", "--private", status=1).stderr
+    assert branches["main"] == {}
+
+
+def test_an_edited_card_is_not_overwritten_here_or_on_the_hub(hub, dilbert, tiny, run):
+    hub.dilbert("push", run, "me/model")
+    files = hub.repos["me/model"].branches["main"]
+    files["README.md"] += b"Edited on the Hub"
+    hub.dilbert("push", run, "me/model")
+    assert files["README.md"].endswith(b"Edited on the Hub")
+
+    card = run / "model" / "README.md"
+    card.write_text(edited := card.read_text().replace("## Limits", "## Our limits"))
+    dilbert(*adapt_command(tiny(), run, "--eval", PHONES, "--seed", 1))
+    hub.dilbert("push", run, "me/model")
+    assert card.read_text() == files["README.md"].decode() == edited
+
+
+@pytest.mark.parametrize("stage", ["cmlm", "cpp", "model"])
+def test_cards_hold_nothing_local_and_their_snippets_run(paper_run, stage, capsys):
+    card = (paper_run / stage / "README.md").read_text()
+    assert not re.search(r"null|None|/tmp|pytest|hotels\.txt|base_model", card)
+    exec(snippet(card).replace(PLACEHOLDER, str(paper_run / stage)), {})
+    assert "[" in capsys.readouterr().out
+
+
+def test_names_stay_text_in_yaml_and_markdown(paper_run):
+    hostile = "a|b *c* <script>[x](y) `z` {{ 1 }} &amp; \n---\nlicense: evil"
+    facts = record(paper_run / "model") | {"target": hostile}
+    facts["stages"][-1]["categories"] = [hostile]
+    scores = {"precision": 1, "recall": 1, "f1": 1, "support": 1}
+    card = ModelCard(render_card(facts | {"evaluation": {"name": hostile, "scores": scores}}))
+    assert (card.data.license, card.data.eval_results[0].dataset_name) == (None, hostile)
+    page = MarkdownIt("commonmark").enable("table").render(card.text)
+    shown = (
+        " ".join(hostile.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    )
+    assert page.count(f"<td>{shown}</td>") == 2
+
+
+def test_a_tagger_loads_offline_without_this_package(paper_run):
+    load = (
+        "import sys, torch; sys.modules['dilbert_hf'] = None\n"
+        "from transformers import AutoModelForTokenClassification as Auto\n"
+        "print(Auto.from_pretrained(sys.argv[1])(torch.tensor([[2, 40, 3]])).logits.tolist())"
+    )
+    ours = AspectExtractor.from_pretrained(paper_run / "model", device="cpu")._backend.model
+    logits = json.loads(python("-c", load, paper_run / "model").stdout)
+    assert torch.allclose(torch.tensor(logits), ours(torch.tensor([[2, 40, 3]])).logits)
+    assert {path.name for path in (paper_run / "model").iterdir()} == SHARED
+    assert "auto_map" not in (paper_run / "model" / "config.json").read_text()
+
+
+@pytest.mark.parametrize("domain", ["restaurants", "laptops", "hotels"])
+def test_the_committed_cards_are_as_rendered(domain):
+    card = (ROOT / "model_cards" / f"{domain}.md").read_bytes()
+    assert not is_edited(card)
+    assert ModelCard(card.decode()).data.eval_results[0].dataset_name == f"{domain}:test"

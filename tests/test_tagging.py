@@ -1,0 +1,142 @@
+import random
+from itertools import pairwise
+from types import SimpleNamespace
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dilbert_hf import CategorySimilarity
+from dilbert_hf.data.formats.common import from_tagged_words
+from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.data.tags import spans_to_tags, tag_runs
+from dilbert_hf.data.words import sentence_spans, sentences, word_spans
+from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.tagging.features import labeled_rows
+from dilbert_hf.tagging.hints import (
+    NEAR_CATEGORY,
+    NO_HINT,
+    PRODUCT_NAME,
+    find_product_names,
+    hinted_rows,
+)
+from dilbert_hf.tagging.loss import TaggingLoss
+from dilbert_hf.tagging.scoring import StrictSpanF1, score
+
+
+def review(text, *spans):
+    return Review("1", text, tuple(Aspect(text[a:b], a, b) for a, b in spans))
+
+
+def word_labels(rows):
+    return [label for row in rows for label in row["labels"] if label != -100]
+
+
+def rows_from_words(words, tags, tokenizer):
+    parsed = from_tagged_words(words, tags)
+    return list(labeled_rows([Review("1", parsed.text, tuple(parsed.aspects))], tokenizer))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters() | st.sampled_from("Ab .\n"), max_size=80), st.randoms())
+def test_spans_survive_the_trip_to_tags_and_sentences_cover_all_words(text, rng):
+    words = word_spans(text)
+    cuts = sorted({rng.randint(0, len(words)) for _ in range(8)})
+    runs = [run for run in pairwise(cuts) if rng.random() < 0.6]
+    spans = [(words[first][0], words[stop - 1][1]) for first, stop in runs]
+    assert tag_runs(spans_to_tags(words, spans)) == runs
+    assert all(any(a <= s and e <= b for a, b in sentence_spans(text)) for s, e in words)
+
+
+def test_sentences():
+    text = "Mr. Li came.The bed was ok!  Pros: a\nwrapped line\n\nnew e.g. 3.5 stars"
+    expected = ["Mr. Li came.", "The bed was ok!", "Pros: a\nwrapped line", "new e.g. 3.5 stars"]
+    assert sentences(text) == expected
+
+
+def test_words_give_the_pieces_of_running_text(tiny):
+    tokenizer = load_tokenizer(tiny("roberta"))
+    (row,) = rows_from_words(["long", "battery", "life"], ["O", "B", "I"], tokenizer)
+    assert row["input_ids"] == tokenizer("long battery life")["input_ids"]
+    assert word_labels([row]) == [0, 1, 2]
+
+
+def test_an_invisible_word_does_not_shift_labels(tokenizer):
+    (row,) = rows_from_words(["weak", "\u200b", "shower"], ["O", "O", "B"], tokenizer)
+    assert row["labels"].index(1) == 1 + len(tokenizer.tokenize("weak"))
+    assert word_labels([row]) == [0, 1]
+
+
+def test_long_labelled_text_is_not_cut_and_no_span_is_broken(tokenizer):
+    rows = rows_from_words(["the"] * 300 + ["Mt.", "Fuji"], ["O"] * 300 + ["B", "I"], tokenizer)
+    assert word_labels(rows) == [0] * 300 + [1, 2, 2]
+    assert word_labels(rows[-1:])[-3:] == [1, 2, 2]
+
+
+def test_a_stray_i_scores_nothing_in_strict_mode():
+    metric = StrictSpanF1(keep_in_memory=True)
+    gold, found = [["O", "B-ASP", "I-ASP"]], [["O", "I-ASP", "I-ASP"]]
+    assert metric.compute(references=gold, predictions=found)["f1"] == 0
+
+
+def test_mentions_count_separately_and_only_exactly():
+    text = "The room was big but the second room smelled."
+    scores = score([review(text, (4, 8), (32, 36))], [review(text, (4, 8))])
+    assert (scores["precision"], scores["recall"]) == (1, 0.5)
+    assert score([review("battery life", (0, 12))], [review("battery life", (0, 7))])["f1"] == 0
+    assert score([review("none")], [review("none")])["support"] == 0
+
+
+def test_scores_equal_set_arithmetic_even_with_nested_gold():
+    rng, text = random.Random(0), "x" * 9
+    spans = [(a, b) for a in range(9) for b in range(a + 1, min(a + 4, 9))]
+    gold = [set(rng.sample(spans, rng.randint(0, 5))) for _ in range(200)]
+    found = [set(rng.sample([(0, 2), (2, 3), (4, 7)], rng.randint(0, 3))) for _ in gold]
+    hits = sum(len(g & f) for g, f in zip(gold, found, strict=True))
+    scores = score([review(text, *g) for g in gold], [review(text, *f) for f in found])
+    assert scores["support"] == sum(map(len, gold))
+    assert scores["precision"] == pytest.approx(hits / sum(map(len, found)))
+    assert scores["recall"] == pytest.approx(hits / sum(map(len, gold)))
+
+
+def test_the_second_score_leaves_out_category_names_on_both_sides():
+    text = "Food service pizza pasta"
+    gold, found = review(text, (0, 4), (13, 18), (19, 24)), review(text, (0, 4), (5, 12), (13, 18))
+    scores = score([gold], [found], ["food", "Service"])["without_category_names"]
+    assert (scores["precision"], scores["recall"], scores["support"]) == (1, 0.5, 2)
+
+
+def test_product_names_are_the_words_that_follow_this():
+    texts = ["This kettle is loud, and the lid leaks. The lid! The lid! The lid! This lid!"] * 5
+    assert find_product_names(texts) == ["kettle"]
+
+
+def test_hints(tokenizer):
+    table = CategorySimilarity(["lid", "kettle", "leaks"], ["lid"], [[1.0], [1.0], [0.2]])
+    texts = ["The kettle lid leaks", "Both Brew Master kettles", "Too short"]
+    rows = hinted_rows(texts, tokenizer, table, ["kettle", "brew master"])
+    assert word_labels(rows) == [
+        *(NO_HINT, PRODUCT_NAME, NEAR_CATEGORY, NO_HINT),
+        *(NO_HINT, PRODUCT_NAME, PRODUCT_NAME, NO_HINT),
+    ]
+
+
+def test_the_loss_and_its_gradient_match_the_plain_formula():
+    logits = torch.randn(1, 6, 3, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    labels = torch.tensor([[-100, 1, 0, NO_HINT, PRODUCT_NAME, NEAR_CATEGORY]])
+    loss = TaggingLoss(0.1, 2, 3, 5, 7)
+    chances = logits[0].softmax(-1)
+    labeled = -chances[1, 1].log() - chances[2, 0].log()
+    loss.on_step_begin(None, SimpleNamespace(global_step=0, max_steps=60), None)
+    assert loss(SimpleNamespace(logits=logits), labels).item() == pytest.approx(labeled.item() / 5)
+
+    q = 1 - chances[3:, 0]
+    divergence = 0.1 * (0.1 / q.mean()).log() + 0.9 * (0.9 / (1 - q.mean())).log()
+    entropy = torch.distributions.Bernoulli(q).entropy().sum()
+    plain = (labeled + 2 * 3 * divergence + 3 * entropy - 5 * q[2].log() - 7 * (1 - q[1]).log()) / 5
+    loss.on_step_begin(None, SimpleNamespace(global_step=10, max_steps=60), None)
+    ours = loss(SimpleNamespace(logits=logits), labels)
+    assert ours.item() == pytest.approx(plain.item())
+    gradients = [torch.autograd.grad(value, logits)[0] for value in (ours, plain)]
+    assert torch.allclose(*gradients, atol=1e-5)

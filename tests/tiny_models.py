@@ -1,0 +1,40 @@
+"""Random encoders of each family, with real tokenizers trained on the packaged sample."""
+
+import torch
+import transformers
+from helpers import HOTEL_TEXTS
+
+FAMILIES = ["bert", "distilbert", "roberta", "xlm-roberta", "modernbert"]
+TOKENIZER_KINDS = ["bert", "roberta", "xlm-roberta"]  # WordPiece, byte-level BPE, SentencePiece
+
+_TOKENIZERS = {
+    "bert": "BertTokenizer",
+    "distilbert": "DistilBertTokenizer",
+    "roberta": "RobertaTokenizer",
+    "xlm-roberta": "XLMRobertaTokenizer",
+    "modernbert": "RobertaTokenizer",
+}
+_ALPHABET = " ".join(map(chr, range(33, 127)))
+
+
+def save_tiny_model(family, folder, dropout=0.1):
+    untrained = getattr(transformers, _TOKENIZERS[family])()
+    tokenizer = untrained.train_new_from_iterator(
+        [*HOTEL_TEXTS, _ALPHABET, _ALPHABET.replace(" ", ""), "xq xz xj"], 600, show_progress=False
+    )
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes |= {"hidden_dim": 64} if family == "distilbert" else {"intermediate_size": 64}
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=len(tokenizer),
+        max_position_embeddings=66,
+        pad_token_id=tokenizer.pad_token_id,
+        **sizes,
+    )
+    for name, value in config.to_dict().items():
+        if "dropout" in name and value:
+            setattr(config, name, dropout)
+    torch.manual_seed(0)
+    transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
