@@ -154,9 +154,9 @@ def test_a_corpus_of_one_line_is_one_example(dilbert, tiny, tmp_path):
     dilbert(*command, tmp_path / "run")
     outcome = record(tmp_path / "run" / "cmlm")["stages"][0]["outcome"]
     assert (outcome["rows"], outcome["steps"]) == (1, 1)
-    for nothing in ("\n", "\u200b"):
+    for nothing, cause in [("\n", "holds no reviews"), ("\u200b", "too little")]:
         text.write_text(nothing)
-        assert "too little" in dilbert(*command, tmp_path / "run", status=1).err
+        assert cause in dilbert(*command, tmp_path / "run", status=1).err
 
 
 def test_eval_sentences_are_removed_and_their_labels_reach_nothing(dilbert, tiny, tmp_path):

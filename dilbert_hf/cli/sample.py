@@ -11,8 +11,8 @@ from dilbert_hf.data.reading import read_reviews
 
 logger = logging.getLogger(__name__)
 
-# Every stage, so that the sample shows the whole method; fewer steps, since its text is short.
-_SETTINGS = ("cmlm=on", "cpp=on", "finetune.max_steps=150")
+# Every stage, to show the whole method. The text is short, and denser in aspects than real reviews.
+_SETTINGS = ("cmlm=on", "cpp=on", "finetune.max_steps=150", "finetune.aspect_share=0.16")
 
 
 def register(commands: Any) -> None:

@@ -34,7 +34,7 @@ READERS: dict[str, Callable[[InputFile, ReadOptions], Records]] = {
     "hashes": lines.read_hashes,
     "acos": lines.read_acos,
 }
-_SUFFIXES = {f".{name}": name for name in ("csv", "tsv", "xlsx", "jsonl", "parquet", "conll")} | {
+_SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "conll")} | {
     ".ndjson": "jsonl",
     ".xml": "semeval",
     ".atepc": "conll",
@@ -75,6 +75,7 @@ def read(
     if taken := [name for name in options.keep_columns if name in _RECORD_KEYS]:
         raise DilbertError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
     options = replace(options, notes=Counter())
+    number = 0
     for name, id_prefix, records in _parts(source, options):
         for number, (place, parse) in enumerate(records, start=1):
             try:
@@ -92,6 +93,8 @@ def read(
         for note, count in (+options.notes).items():
             logger.info("%s: %s %s.", name, f"{count:,}", note)
         options.notes.clear()
+    if not number:
+        raise DilbertError(f"{_name(source)}: holds no reviews")
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -157,7 +160,7 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
 
     if mostly(lines.ACOS):
         return "acos"
-    if file.suffix in _SUFFIXES and file.suffix != ".tsv":
+    if file.suffix in _SUFFIXES and not re.match(r"\[\s*\{", start):
         return _SUFFIXES[file.suffix]
     if file.suffix == ".json" or re.match(r'\{\s*"|\[\s*\{', start):
         return "jsonl" if len(top) > 1 and _is_json_object(top[0]) else "json"

@@ -115,8 +115,10 @@ def checked_aspect(
     text: str, term: str | None, start: Any, end: Any, notes: Counter[str], **labels: Any
 ) -> Aspect:
     """An aspect whose offsets slice to its term, repaired if only one reading fits."""
-    if not all(type(offset) is int for offset in (start, end)):
-        raise BadRecord(f"the offsets {start!r} and {end!r} are not whole numbers")
+    try:
+        start, end = (int(str(offset).removesuffix(".0")) for offset in (start, end))
+    except ValueError:
+        raise BadRecord(f"the offsets {start!r} and {end!r} are not whole numbers") from None
     in_range = 0 <= start < end <= len(text)
     if term is None and not in_range:
         raise BadRecord(f"the offsets {start}:{end} lie outside its {len(text)} characters")

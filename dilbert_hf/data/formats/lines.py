@@ -100,6 +100,8 @@ def _from_quad(text: str, quad: Any, options: ReadOptions) -> Aspect | None:
 def _parse_acos(line: str, options: ReadOptions) -> Parsed:
     """Words, then tab-separated `first,stop CATEGORY polarity first,stop` quads."""
     sentence, *quads = line.split("\t")
+    if not quads:
+        raise BadRecord("expected words, a tab and quads")
     text, aspect = join_words(_words(sentence))
     aspects = []
     for quad in filter(str.strip, quads):

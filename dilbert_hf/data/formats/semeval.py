@@ -91,10 +91,7 @@ def _parse(sentence: Element, options: ReadOptions) -> Parsed:
         if term == "NULL":
             options.notes[IMPLICIT] += 1
             continue
-        try:
-            start, end = (int(label.get(x, label.get(f"target_{x}", ""))) for x in ("from", "to"))
-        except ValueError:
-            raise BadRecord(f"the term {term!r} lacks whole-number offsets") from None
+        start, end = (label.get(edge, label.get(f"target_{edge}")) for edge in ("from", "to"))
         sentiment, category = stated_sentiment(label.get("polarity")), label.get("category")
         aspects.append(
             checked_aspect(

@@ -120,7 +120,9 @@ def _cells(file: InputFile, delimiter: str, unquoted: bool = False) -> Iterator[
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
     lines = (f"{line}\n" for _, line in file.lines())
     quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True)
+    reader = csv.reader(
+        lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True
+    )
     while True:
         number = reader.line_num + 1
         try:
