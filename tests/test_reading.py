@@ -10,6 +10,8 @@ from helpers import json_lines
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import files
 from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.reading import read
 
 ROWS = [("007", "Café “crème”, nice"), ("008", 'Two\nlines; a "quote"'), ("009", "None")]
 CSV = 'id,text\n007,"Café “crème”, nice"\n008,"Two\nlines; a ""quote"""\n009,None\n'
@@ -51,6 +53,9 @@ TABLES = {
     "titles.csv": "Reviews,\nExported in May\n\n" + CSV + ",\n\n",
     "spaced.csv": separated(", "),
     "list.jsonl": json.dumps(OBJECTS, indent=2),
+    "titled.txt": "Report\n" + CSV,
+    "commented.json": json.dumps({"comment": "exported", "data": OBJECTS}),
+    "tokenised.json": json.dumps([{**row, "tokens": ["x"]} for row in OBJECTS]),
     "header.csv": CSV.replace("id,text", " Review ID , REVIEW_TEXT "),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "lines.jsonl": "\n\n".join(map(json.dumps, OBJECTS)),
@@ -159,6 +164,10 @@ LABELED = {
     "bio.txt": (columns("O", "B-AS", "I-AS", "B-AS"), [None, None]),
     "bioes.conll": ("-DOCSTART- -X- O\n\n" + columns("O", "B-POS", "E-POS", "S-NEG"), POLAR),
     "io.conll": (columns("O", "part", "part", "cost", between="\t"), [None, None]),
+    "lower.conll": (columns("O", "b-asp", "i-asp", "b-asp"), [None, None]),
+    "suffix.txt": (columns("O", "ASP-B", "ASP-I", "ASP-B"), [None, None]),
+    "chunks.conll": (columns("B-OP B-NP", "B-ASP I-NP", "I-ASP I-NP", "B-ASP I-NP"), [None, None]),
+    "numbered.conll": ("1 Good O\n2 battery B\n3 life I\n4 price B", [None, None]),
     "extra.iob": (columns("JJ O", "NN B", "NN I", "NN B"), [None, None]),
     "a.atepc": (
         columns("O -100", "B-ASP Positive", "I-ASP Positive", "B-ASP -100")
@@ -224,6 +233,9 @@ BAD = {
     "headless.csv": ("Nice pool\nBad bed\n", "line 1: .*--text-column"),
     "two.csv": ("review,comment\nx,y\n", "line 2: 'review', 'comment' could each be the text"),
     "header-only.csv": ("id,text\n", "holds no reviews"),
+    "title.csv": ("Reviews\nGuest,Opinion\nAnn,Nice pool\n", "line 1: is this a title"),
+    "id.txt": ("id\tOpinion\n1\tNice pool\n", "line 1: .*--text-column"),
+    "quad.txt": ("a####[['a', 'c', 'positive'], [1, 'c', 'positive']]", "line 1: expected a list"),
     "twice.csv": ("text,text\nx,y\n", "line 1: two columns"),
     "wide.csv": ("id,text\n1,ok\n2,Good, cheap\n", "line 3: 3 cells under a header of 2"),
     "quote.csv": ('id,text\n1,"open\n2,next\n', "line 2: a quote is left open"),
@@ -275,3 +287,41 @@ def test_categories(write):
     assert read_categories("FOOD#QUALITY, room_amenities,,Price,price") == expected
     with pytest.raises(DilbertError, match="no category names"):
         read_categories(" , ")
+
+
+def test_category_files_of_other_kinds(write):
+    for name, content in [("a.json", '["food", "service"]'), ("a.csv", "Category\nfood\nservice")]:
+        assert read_categories(str(write(name, content))) == ["food", "service"]
+    for wrong, cause in [
+        ("data/cats", "no such"),
+        (write("b.csv", "name,count\nfood,2"), "columns"),
+    ]:
+        with pytest.raises(DilbertError, match=cause):
+            read_categories(str(wrong))
+
+
+def test_reviews_are_not_taken_for_headers_or_quoted_cells(write):
+    lines = ["Nice pool", "Bad bed", "Service, content, all fine", "Good, cheap, clean"]
+    assert [text for _, text in rows(write("a.csv", "\n".join(["text", *lines])))] == lines
+    inches = write("a.tsv", 'id\ttext\n1\t"Best pool\n2\tBad bed\n3\tThe TV is 32"\n')
+    assert rows(inches) == [("1", '"Best pool'), ("2", "Bad bed"), ("3", 'The TV is 32"')]
+
+
+def test_encodings_that_are_declared_or_valid_by_chance(write):
+    declared = "<?xml version='1.0' encoding='ISO-8859-2'?><sentence><text>łóżko</text></sentence>"
+    assert rows(write("a.xml", declared.encode("iso-8859-2"))) == [("1", "łóżko")]
+    text = "CAFÉ’S “crème brûlée”"
+    assert rows(write("a.txt", text.encode("cp1252"))) == [("1", text)]
+
+
+def test_a_bad_byte_or_open_quote_costs_only_its_own_row(write):
+    path, rejected = write("a.csv", 'id,text\n1,é\n2,"open\n3,ok\n'.encode() + b"4,\xe9\n5,ok"), []
+    reviews = read(path, ReadOptions(), lambda file, place, cause: rejected.append(place))
+    assert ([review.id for review in reviews], rejected) == (["1", "3", "5"], ["line 3", "line 5"])
+
+
+def test_a_carried_nan_is_written_as_null():
+    (review,) = read_reviews(
+        Dataset.from_dict({"text": ["NaN"], "x": [float("nan")]}), keep_columns=["x"]
+    )
+    assert review.to_json_line() == b'{"id": "1", "text": "NaN", "aspects": [], "x": null}\n'

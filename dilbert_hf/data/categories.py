@@ -9,15 +9,22 @@ from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.words import word_spans
 from dilbert_hf.errors import DilbertError
 
-_LOOKS_LIKE_A_FILE = re.compile(r"^(\.{0,2}|~)[/\\]|\.(txt|csv|tsv|list)$", re.IGNORECASE)
+# A lone "data/cats" is a mistyped path far more often than a domain's only category.
+_LOOKS_LIKE_A_FILE = re.compile(r"[^,;]*([/\\][^,;]*|\.[A-Za-z]{2,5})")
+_HEADER = re.compile(r"\W*(categor(y|ies)|names?)\W*", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;\t]")
 
 
 def read_categories(file_or_list: str) -> list[str]:
     """Names from a file, one or more to a line, a comma-separated list, or a named data set."""
-    if _exists(file_or_list) or _LOOKS_LIKE_A_FILE.search(file_or_list):
+    if _exists(file_or_list) or _LOOKS_LIKE_A_FILE.fullmatch(file_or_list):
         with open_input(file_or_list) as file:
             lines = [line for _, line in file.lines() if not line.lstrip().startswith("#")]
+        first, *others = _SEPARATOR.split(lines[0]) if lines else [""]
+        if _HEADER.fullmatch(first):
+            if others:
+                raise file.error(1, "a table of several columns; keep only the names")
+            del lines[0]
     elif file_or_list in DATASETS:
         lines = [DATASETS[file_or_list].categories]
     else:
@@ -32,7 +39,7 @@ def clean_categories(names: Iterable[str]) -> list[str]:
     """`FOOD#QUALITY` and `room_amenities` become words; blanks and repeats in any case go."""
     cleaned: dict[str, str] = {}
     for raw in names:
-        name = " ".join(re.sub(r"[#_]", " ", raw).split()).strip('"')
+        name = " ".join(re.sub(r"[#_]", " ", raw).split()).strip("\"'[] ")
         if word_spans(name):
             cleaned.setdefault(name.lower(), name)
     if not cleaned:

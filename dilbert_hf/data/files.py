@@ -32,9 +32,13 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-# Decoded as UTF-8, Windows-1252 has stray bad bytes: no valid letters, and no long runs of them.
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
-_NOT_WINDOWS_1252 = re.compile("[^\x00-\x7f\udc80-\udcff]|[\udcc0-\udcff]{4}")
+_UNREADABLE = re.compile("[\0\udc80-\udcff]")
+_GOOD_LETTER = re.compile("[^\x00-\x7f\udc80-\udcff]")
+_ANOTHER_SCRIPT = re.compile("[\udcc0-\udcff]{4}")  # Western words have no such run of accents
+_XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding=[\"'](?!(?i:utf))([\w-]+)")
+
+DAMAGE = "\uffff"  # no character, so it can mark where a lenient reading met a bad byte
 
 
 def max_unpacked_size(packed_size: int) -> int:
@@ -47,6 +51,7 @@ class InputFile:
     name: str
     content: IO[bytes]
     stated_encoding: str | None = None
+    is_lenient: bool = False  # whether `lines` marks bad bytes with DAMAGE, or stops at them
 
     @property
     def suffix(self) -> str:
@@ -67,15 +72,18 @@ class InputFile:
             for number, line in enumerate(lines, start=1):
                 if len(line) > MAX_RECORD_LENGTH:
                     raise self.error(number, f"longer than {MAX_RECORD_LENGTH:,} characters")
+                if self.is_lenient:
+                    line = _UNREADABLE.sub(DAMAGE, line)
                 self._check(line, number)
                 yield number, line.removesuffix("\n").removeprefix("\ufeff")
 
-    def blocks(self) -> Iterator[str]:
+    def blocks(self, check: bool = True) -> Iterator[str]:
         """The text from the start, for formats whose lines mean nothing."""
         number = 1
         with self._text(self._encoding) as text:
             for index, block in enumerate(iter(partial(text.read, _BLOCK), "")):
-                self._check(block, number)
+                if check:
+                    self._check(block, number)
                 number += block.count("\n")
                 yield block if index else block.removeprefix("\ufeff")
 
@@ -99,14 +107,18 @@ class InputFile:
         for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
             if zeros.count(0) > 0.8 * len(zeros):
                 return encoding
-        has_bad_bytes = False
+        if declared := _XML_ENCODING.match(head):
+            return declared[1].decode()
+        bad = good = 0
         with self._text("utf-8") as text:
             for block in iter(partial(text.read, _BLOCK), ""):
                 if not block.isascii():
-                    if _NOT_WINDOWS_1252.search(block):
+                    if _ANOTHER_SCRIPT.search(block):
                         return "utf-8"
-                    has_bad_bytes = True
-        if has_bad_bytes and b"\0" not in head:
+                    bad += len(_BAD_BYTE.findall(block))
+                    good += len(_GOOD_LETTER.findall(block))
+        # Windows-1252 is valid UTF-8 only by chance. More than that is UTF-8 with damage.
+        if bad > 4 * good and b"\0" not in head:
             logger.warning("%s: not UTF-8, so read as Windows-1252 (see --encoding).", self.name)
             return "cp1252"
         return "utf-8"
@@ -117,7 +129,7 @@ class InputFile:
         try:
             text = io.TextIOWrapper(self.content, encoding, errors="surrogateescape")
         except LookupError:
-            raise DilbertError(f"there is no encoding {encoding!r}") from None
+            raise DilbertError(f"{self.name}: there is no encoding {encoding!r}") from None
         try:
             yield text
         except UnicodeError as error:

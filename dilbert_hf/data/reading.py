@@ -5,17 +5,17 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.data.files import InputFile, open_input
+from dilbert_hf.data.files import DAMAGE, InputFile, open_input
 from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured
 from dilbert_hf.data.formats.common import BadRecord, ReadOptions, Records
 from dilbert_hf.data.formats.rows import BadColumns
-from dilbert_hf.data.records import Review
+from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
@@ -76,10 +76,14 @@ def read(
         raise DilbertError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
     options = replace(options, notes=Counter())
     number = 0
-    for name, id_prefix, records in _parts(source, options):
+    for name, id_prefix, records in _parts(source, options, lenient=on_bad_record is not None):
         for number, (place, parse) in enumerate(records, start=1):
             try:
                 parsed = parse()
+                if on_bad_record and DAMAGE in "".join(
+                    map(str, [parsed.id, parsed.text, *parsed.columns.values()])
+                ):
+                    raise BadRecord("holds bytes that are not text in the file's encoding")
             except BadRecord as error:
                 is_whole_file = isinstance(error, BadColumns) and number == 1
                 if on_bad_record is None or is_whole_file:
@@ -87,7 +91,7 @@ def read(
                 on_bad_record(name, error.place or place, str(error))
                 continue
             identifier = str(number) if parsed.id is None else parsed.id
-            aspects = sorted(dict.fromkeys(parsed.aspects), key=lambda aspect: aspect.span)
+            aspects = _without_opinions(parsed.aspects, options)
             identifier = f"{id_prefix}{identifier}" if id_prefix else identifier
             yield Review(identifier, parsed.text, tuple(aspects), parsed.columns)
         for note, count in (+options.notes).items():
@@ -95,6 +99,15 @@ def read(
         options.notes.clear()
     if not number:
         raise DilbertError(f"{_name(source)}: holds no reviews")
+
+
+def _without_opinions(spans: Sequence[Aspect], options: ReadOptions) -> list[Aspect]:
+    """Some files also mark the opinion words ("great"), under a label of their own."""
+    aspects = [span for span in spans if (span.category or "").lower() not in ("op", "opinion")]
+    options.notes["spans mark opinions, not aspects, and were left out"] += len(spans) - len(
+        aspects
+    )
+    return sorted(dict.fromkeys(aspects), key=lambda aspect: aspect.span)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -111,7 +124,7 @@ def _name(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data set"
 
 
-def _parts(source: Any, options: ReadOptions) -> Iterator[tuple[str, str, Records]]:
+def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[str, str, Records]]:
     name = _name(source)
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "with_format"):
@@ -126,6 +139,7 @@ def _parts(source: Any, options: ReadOptions) -> Iterator[tuple[str, str, Record
             raise DilbertError(f"{name}: the folder has no files")
         for path in paths:
             with open_input(path, options.encoding) as file:
+                file.is_lenient = lenient
                 id_prefix = f"{path.relative_to(name).as_posix()}:" if is_folder else ""
                 yield file.name, id_prefix, _reader(file, options)(file, options)
 
@@ -152,7 +166,7 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
         raise DilbertError(f"{file.name}: cannot read .xls, .doc or PDF; save it as xlsx or CSV")
     if binary := {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}.get(magic):
         return binary
-    start = next(file.blocks(), "").lstrip()
+    start = next(file.blocks(check=False), "").lstrip()
     top = list(islice(filter(str.strip, start.split("\n")), 20))
 
     def mostly(pattern: re.Pattern[str]) -> bool:
@@ -169,7 +183,7 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
     for kind, pattern in (("stars", lines.STARS), ("hashes", lines.HASHES)):
         if mostly(pattern):
             return kind
-    if sheets.has_header(file, options):
+    if options.text_column or options.id_column or sheets.has_header(file):
         return "csv"
     if conll.looks_like_conll(file):
         return "conll"

@@ -46,5 +46,7 @@ class Review:
 
     def to_json_line(self) -> bytes:
         line = json.dumps(self.to_dict(), ensure_ascii=False, default=str)
+        if "NaN" in line or "Infinity" in line:  # a carried column may hold these; JSON may not
+            line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
         # Half an emoji has no UTF-8, and its backslash escape is also its JSON escape.
         return f"{line.translate(_LINE_BREAKS)}\n".encode(errors="backslashreplace")

@@ -14,7 +14,9 @@ _SENTIMENTS = {
     for name in ("positive", "negative", "neutral", "conflict")
     for spelling in (name, name[:3])
 }
-_TAG = re.compile(r"(?:([BIESLUT])(?:[-_]|$))?(.*)")
+_PREFIXED_TAG = re.compile(r"([BIESLUT])(?:[-_](.*))?", re.IGNORECASE)
+_SUFFIXED_TAG = re.compile(r"(.+)[-_]([BIESLU])")
+_PLAIN_NAMES = ("", "as", "asp", "aspect", "aspects", "term", "target", "aspectterm", "aspect_term")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +86,7 @@ def join_words(words: Sequence[str]) -> tuple[str, Callable[..., Aspect]]:
 
 
 def from_tagged_words(words: Sequence[str], tags: Sequence[str]) -> Parsed:
-    """Read BIO, BIOES, BILOU or IO tags under any name. A name that is a polarity is kept."""
+    """Read BIO, BIOES, BILOU or IO tags under any name."""
     if len(words) != len(tags):
         raise BadRecord(f"{len(words)} words but {len(tags)} tags")
     text, aspect = join_words(words)
@@ -102,13 +104,22 @@ def from_tagged_words(words: Sequence[str], tags: Sequence[str]) -> Parsed:
             else:
                 runs.append((index, index + 1, name))
         is_open = tag != "O" and prefix not in ("E", "L", "S", "U")
-    return Parsed(text, [aspect(*run, sentiment=sentiment_of(name)) for *run, name in runs])
+    return Parsed(text, [aspect(*run, **meaning_of(name)) for *run, name in runs])
 
 
 def split_tag(tag: str) -> tuple[str | None, str]:
     """`B-ASP` as `("B", "ASP")`, and `ASP` as `(None, "ASP")`."""
-    match = _TAG.match(tag)
-    return (match[1], match[2]) if match else (None, tag)
+    if match := _PREFIXED_TAG.fullmatch(tag):
+        return match[1].upper(), match[2] or ""
+    match = _SUFFIXED_TAG.fullmatch(tag)
+    return (match[2], match[1]) if match else (None, tag)
+
+
+def meaning_of(name: Any) -> dict[str, str | None]:
+    """A label's name is a polarity, a category, or just a way to say "aspect"."""
+    is_category = isinstance(name, str) and name.lower() not in _PLAIN_NAMES
+    sentiment = sentiment_of(name)
+    return {"sentiment": sentiment, "category": name if is_category and not sentiment else None}
 
 
 def checked_aspect(

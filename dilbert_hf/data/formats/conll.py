@@ -21,7 +21,8 @@ _Line = tuple[int, list[str]]
 
 _SAMPLE_LINES = 2000
 _NOT_A_WORD = re.compile(r"-DOCSTART-|# ?\w+ ?= ")
-_PLAIN_TAG = re.compile(r"O|[BIESLUT](-\S+)?")
+_PLAIN_TAG = re.compile(r"O|[BIESLUT]|(?i:[BIESLUT]-\S+)|\S+-[BI]")
+_CHUNK_TAG = re.compile(r"[BI]-(NP|VP|PP)")
 _NO_POLARITY = ("-100", "-999")
 
 
@@ -43,7 +44,9 @@ def _tagged(rows: list[list[str]], column: int) -> list[list[str]]:
 def _tag_column(rows: list[list[str]]) -> int | None:
     """The last column after the first that mostly holds tags, if there is one."""
     for column in range(min(max(map(len, rows), default=0), 12) - 1, 0, -1):
-        if len(_tagged(rows, column)) >= len(rows) / 2:
+        tagged = _tagged(rows, column)
+        is_syntax = any(_CHUNK_TAG.fullmatch(row[column]) for row in tagged)
+        if len(tagged) >= len(rows) / 2 and not is_syntax:
             return column
     return None
 
@@ -79,7 +82,9 @@ def _parse(copies: Sequence[list[_Line]], column: int, has_prefixes: bool) -> Pa
             raise BadRecord(f"the word {fields[0]!r} has no tag", f"line {number}")
         if has_prefixes and fields[column] != "O" and not split_tag(fields[column])[0]:
             raise BadRecord(f"{fields[column]!r} is not a tag like the others", f"line {number}")
-    words = [fields[0] for _, fields in copies[0]]
+    rows = [fields for _, fields in copies[0]]
+    is_numbered = column > 1 and all(row[0] == str(n) for n, row in enumerate(rows, start=1))
+    words = [row[is_numbered] for row in rows]
     parsed = from_tagged_words(words, [fields[column] for _, fields in copies[0]])
     labels_at: dict[int, list[str]] = {}
     start = 0

@@ -83,6 +83,8 @@ def _from_triplets(sentence: str, triplets: Any) -> Parsed:
 
 def _from_quad(text: str, quad: Any, options: ReadOptions) -> Aspect | None:
     term, category, polarity, *opinion = quad
+    if not isinstance(term, str) or not isinstance(category, str):
+        raise TypeError
     if term == "NULL":
         options.notes[IMPLICIT] += 1
         return None

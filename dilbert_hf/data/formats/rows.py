@@ -13,7 +13,7 @@ from dilbert_hf.data.formats.common import (
     ReadOptions,
     checked_aspect,
     from_tagged_words,
-    sentiment_of,
+    meaning_of,
     stated_sentiment,
 )
 from dilbert_hf.data.records import Aspect
@@ -38,14 +38,18 @@ def names_text(name: str, options: ReadOptions) -> bool:
     return _plain(name) == _plain(wanted) if wanted else _plain(name) in _TEXT_NAMES
 
 
+def is_usual_name(name: str) -> bool:
+    return _plain(name) in _TEXT_NAMES | _ID_NAMES
+
+
 def parse_row(row: Any, options: ReadOptions) -> Parsed:
     if isinstance(row, str):
         row = {options.text_column or "text": row}
     if not isinstance(row, Mapping):
         raise BadRecord("expected an object with a text")
     names = tuple(row)
-    tokens = None if options.text_column else _find(names, _TOKEN_NAMES, "tokens")
-    if tokens and isinstance(row[tokens], list):
+    tokens = _find(names, _TOKEN_NAMES, "tokens")
+    if tokens and isinstance(row[tokens], list) and _tokens_are_needed(names, options):
         parsed = _from_tokens(row, tokens, options)
     else:
         parsed = _from_text(row, options)
@@ -57,13 +61,21 @@ def parse_row(row: Any, options: ReadOptions) -> Parsed:
     return replace(parsed, id=identifier, columns=kept)
 
 
+def _tokens_are_needed(names: tuple[str, ...], options: ReadOptions) -> bool:
+    """Beside a text column, tokens matter only as the carriers of tags."""
+    if not any(names_text(name, options) for name in names):
+        return not options.text_column
+    has_tags = _find(names, _TAG_NAMES, "tags") is not None
+    return has_tags and options.labels != "ignore" and "aspects" not in names
+
+
 def _from_text(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
     names = tuple(row)
     if not (text_name := _choose(names, options.text_column, _TEXT_NAMES, "text")):
         raise BadColumns(f"which is the text? Give --text-column, one of {_listed(names)}")
     text = row[text_name]
-    if text is None:
-        options.notes["rows have a null text, which is read as empty"] += 1
+    if text in (None, ""):
+        options.notes["rows have an empty text"] += 1
         text = ""
     if not isinstance(text, str):
         raise BadRecord(f"{text_name!r} holds a {type(text).__name__}, not text")
@@ -107,10 +119,11 @@ def _aspect(text: str, span: Any, options: ReadOptions) -> Aspect:
         raise BadRecord(f"the aspect {span!r} is not an object with a start and an end")
     start, end = (span.get(edge, span.get(f"{edge}_offset")) for edge in ("start", "end"))
     polarity = span.get("sentiment", span.get("polarity"))
+    named = meaning_of(span.get("label"))
     labels = {
         "score": span.get("score"),
-        "sentiment": stated_sentiment(polarity) or sentiment_of(span.get("label")),
-        "category": span.get("category"),
+        "sentiment": stated_sentiment(polarity) or named["sentiment"],
+        "category": span.get("category") or named["category"],
     }
     if not isinstance(labels["score"], int | float | None):
         raise BadRecord(f"the score {labels['score']!r} is not a number")

@@ -2,10 +2,11 @@
 
 import csv
 import datetime
+import logging
 import re
 import warnings
 import zipfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -13,8 +14,10 @@ from typing import Any
 
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, InputFile, max_unpacked_size
 from dilbert_hf.data.formats.common import ReadOptions, Records, failing
-from dilbert_hf.data.formats.rows import names_text, parse_row
+from dilbert_hf.data.formats.rows import is_usual_name, names_text, parse_row
 from dilbert_hf.errors import DilbertError, missing_extra
+
+logger = logging.getLogger(__name__)
 
 # A row's number, and its cells or the reason why it has none.
 _Row = tuple[int, list[str] | str]
@@ -24,23 +27,31 @@ _ONE_COLUMN = "\0"  # in no text file, so commas in a lone column stay text
 _HEADER_SEARCH_ROWS = 50
 
 
-def has_header(file: InputFile, options: ReadOptions) -> bool:
-    """Whether a file of unknown kind starts with a header of several short names."""
-    first = next((line for _, line in file.lines() if line.strip()), "")
+def has_header(file: InputFile) -> bool:
+    """Whether a file of unknown kind starts, perhaps after a title, with several short names."""
+    top = list(islice((line for _, line in file.lines() if line.strip()), 6))
     return any(
-        len(names := first.split(delimiter)) > 1
-        and any(names_text(name, options) for name in names)
+        len(names := line.split(delimiter)) > 1
+        and any(map(is_usual_name, names))
         and all(len(name.split()) <= 3 and not re.search("[.!]$", name) for name in names)
+        and all(delimiter in below for below in top[index + 1 : index + 2])
+        for index, line in enumerate(top[:5])
         for delimiter in _DELIMITERS
     )
 
 
 def read_delimited(file: InputFile, options: ReadOptions) -> Records:
     delimiter = _delimiter(file, options)
-    # Many tab-separated files quote nothing, so that a review may simply begin with a quote mark.
-    unquoted = delimiter == "\t" and any(isinstance(row, str) for _, row in _cells(file, "\t"))
+    unquoted = delimiter == "\t" and any(_misquoted(cells) for _, cells in _cells(file, "\t"))
+    if unquoted:
+        logger.warning("%s: its quote marks do not pair up, so they are read as text.", file.name)
     header_row = _header_row(_cells(file, delimiter, unquoted), options)
     return _records(file, _cells(file, delimiter, unquoted), header_row, "line", options)
+
+
+def _misquoted(cells: list[str] | str) -> bool:
+    """Many TSV files quote nothing. A review that opens with a quote then swallows later rows."""
+    return isinstance(cells, str) or any("\t" in cell and "\n" in cell for cell in cells)
 
 
 def read_xlsx(file: InputFile, options: ReadOptions) -> Records:
@@ -94,43 +105,60 @@ def _records(
 
 def _header_row(rows: Iterable[_Row], options: ReadOptions) -> int | None:
     """The first row that names the text column and is wider than all above it."""
-    lone, widest = None, 0
+    lone, widest, rows_below_lone = None, 0, 0
     for number, cells in islice(rows, _HEADER_SEARCH_ROWS):
         width = 0 if isinstance(cells, str) else _filled(cells)
         if width and any(names_text(cell, options) for cell in cells):
             if width > max(widest, 1):
                 return number
-            lone = lone or (number if widest <= 1 else None)  # a title, if a wider header follows
+            lone = lone or (number if widest <= 1 else None)  # a title, if a header soon follows
         widest = max(widest, width)
+        rows_below_lone += bool(lone and width and number > lone)
+        if rows_below_lone > 1:
+            break
     return lone
 
 
 def _delimiter(file: InputFile, options: ReadOptions) -> str:
-    widths = {}
+    widths, grids = {}, []
     for delimiter in _DELIMITERS:
-        top = dict(islice(_cells(file, delimiter), _HEADER_SEARCH_ROWS))
+        top = {n: row for n, row in islice(_cells(file, delimiter), _HEADER_SEARCH_ROWS) if row}
         number = _header_row(top.items(), options)
-        cells = top[number] if number else next(filter(None, top.values()), [])
+        cells = top[number] if number else next(iter(top.values()), [])
         widths[delimiter] = (number is not None, 0 if isinstance(cells, str) else len(cells))
+        below = [len(row) for row in list(top.values())[1:] if isinstance(row, list)]
+        grids.append(len(below) > 1 and min(below) == max(below) > 1)
     best = max(widths, key=widths.__getitem__)
-    return best if widths[best][1] > 1 else _ONE_COLUMN
+    if widths[best][1] > 1:
+        return best
+    if any(grids) and not options.text_column:
+        cause = "is this a title above a table, or the name of its only column?"
+        raise file.error(1, f"{cause} Give --text-column")
+    return _ONE_COLUMN
 
 
 def _cells(file: InputFile, delimiter: str, unquoted: bool = False) -> Iterator[_Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
-    lines = (f"{line}\n" for _, line in file.lines())
+    unread, taken = file.lines(), list[tuple[int, str]]()
+    put_back = deque[tuple[int, str]]()
+
+    def next_line() -> str | None:
+        if line := (put_back.popleft() if put_back else next(unread, None)):
+            taken.append(line)
+        return line and f"{line[1]}\n"
+
     quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True
-    )
+    dialect = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": True}
     while True:
-        number = reader.line_num + 1
         try:
-            yield number, next(reader)
-        except StopIteration:
+            for cells in csv.reader(iter(next_line, None), strict=True, **dialect):
+                yield taken[0][0], cells
+                taken.clear()
             return
-        except csv.Error:
-            yield number, f"a quote is left open or misplaced, from here to line {reader.line_num}"
+        except csv.Error:  # the lines that the open quote swallowed are rows of their own
+            yield taken[0][0], "a quote is left open or misplaced"
+            put_back.extendleft(reversed(taken[1:]))
+            taken.clear()
 
 
 def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> Any:
@@ -142,7 +170,10 @@ def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> A
     if len(found) != 1 and (found or options.part or not sheets):
         titles = ", ".join(repr(sheet.title) for sheet in sheets)
         raise DilbertError(f"{file.name}: which sheet? Give --sheet, one of {titles}")
-    return (found or sheets)[0]
+    sheet = (found or sheets)[0]
+    if len(sheets) > 1 and not options.part:
+        logger.warning("%s: reading only the sheet %r (see --sheet).", file.name, sheet.title)
+    return sheet
 
 
 def _values(sheet: Any) -> Iterator[tuple[int, list[str]]]:

@@ -111,13 +111,19 @@ def _rows_of(file: InputFile, document: Any, options: ReadOptions) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     values = list(document.values())
-    if "tokens" in document or any(
-        names_text(key, options) and isinstance(value, str) for key, value in document.items()
-    ):
-        return [document]
-    tables = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
+    tables = [
+        rows
+        for key, rows in document.items()
+        if key not in ("aspects", "entities", "label", "labels")
+        and isinstance(rows, list)
+        and any(isinstance(row, dict) for row in rows[:1])
+    ]
+    tables = [rows for rows in tables if any(names_text(key, options) for key in rows[0])] or tables
     if len(tables) == 1:
         return tables[0]
+    texts = [value for key, value in document.items() if names_text(key, options)]
+    if not tables and ("tokens" in document or any(isinstance(text, str) for text in texts)):
+        return [document]
     columns = [dict(enumerate(v)) if isinstance(v, list) else v for v in values]
     if columns and all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns):
         return [dict(zip(document, (c[key] for c in columns), strict=True)) for key in columns[0]]
