@@ -2,9 +2,11 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import socket
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from helpers import HOTEL_TEXTS, HOTELS, PHONES, adapt_command, json_lines, pyth
 KILLED_IN_STAGE = """
 import os, signal, sys
 from dilbert_hf.cli import main
+from dilbert_hf.similarity import vectors
 from dilbert_hf.training.trainer import _MarkCheckpoints
 
 def save_or_die(self, args, state, control, mark=_MarkCheckpoints.on_save, **kwargs):
@@ -22,6 +25,8 @@ def save_or_die(self, args, state, control, mark=_MarkCheckpoints.on_save, **kwa
     mark(self, args, state, control)
 
 _MarkCheckpoints.on_save = save_or_die
+if sys.argv[1] == "similarity":
+    vectors._run_worker = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[2:])
 """
 KILLED_IN_THIRD_CHUNK = """
@@ -79,7 +84,7 @@ def test_processes_that_would_each_train_alone_are_stopped(dilbert, tiny, tmp_pa
 def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(dilbert, tiny, paper_run, tmp_path):
     command = adapt_command(tiny(), tmp_path)
     logs = ""
-    for stage in ("cmlm", "cpp", "model"):
+    for stage in ("similarity", "cmlm", "cpp", "model"):
         logs += python("-c", KILLED_IN_STAGE, stage, *command, status=-signal.SIGKILL).stderr
         assert not (tmp_path / stage).exists()
     assert (logs + dilbert(*command).err).count("Resuming from") == 3
@@ -94,22 +99,29 @@ def test_killed_extraction_continues_with_no_row_lost_or_doubled(dilbert, paper_
     command, output = ["extract", paper_run / "model", reviews], tmp_path / "out.jsonl"
     python("-c", KILLED_IN_THIRD_CHUNK, *command, "--output", output, status=-signal.SIGKILL)
     assert not output.exists()
-    partial = shutil.copytree(f"{output}.partial", tmp_path / "kept")
+    kept = shutil.copytree(f"{output}.partial", tmp_path / "kept")
 
     assert "Continuing" in dilbert(*command, "--output", output).err
     assert output.read_text() == dilbert(*command).out
 
     reviews.write_text("".join([*lines[:1500], "An edited row\n"]))
-    partial.rename(f"{output}.partial")
+    kept.rename(f"{output}.partial")
     dilbert(*command, "--output", output)
     assert output.read_text() == dilbert(*command).out
     assert not os.path.exists(f"{output}.partial")
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_full_disk_gives_one_line(dilbert, paper_run):
-    outcome = dilbert("extract", paper_run / "model", HOTELS, "--output", "/dev/full", status=1)
-    assert outcome.err.splitlines()[-1] == "dilbert: /dev/full: No space left on device"
+def test_a_full_disk_gives_one_line_and_the_rerun_completes(dilbert, paper_run, tmp_path):
+    (reviews := tmp_path / "reviews.txt").write_text("Nice pool\n" * 2500)
+    command, output = ["extract", paper_run / "model", reviews], tmp_path / "out.jsonl"
+    whole = dilbert(*command).out
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    room = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (len(whole) // 2, limits[1]))
+    done = python("-m", "dilbert_hf", *command, "--output", output, preexec_fn=room, status=1)
+    assert done.stderr.splitlines()[-1] == f"dilbert: {output}: File too large"
+    assert "Traceback" not in done.stderr
+    assert "Continuing" in dilbert(*command, "--output", output).err
+    assert output.read_text() == whole
 
 
 def test_a_closed_pipe_gives_one_line():

@@ -139,13 +139,15 @@ def test_an_edited_card_is_not_overwritten_here_or_on_the_hub(hub, dilbert, tiny
     card.write_text(edited := card.read_text().replace("## Limits", "## Our limits"))
     dilbert(*adapt_command(tiny(), run, "--eval", PHONES, "--seed", 1))
     hub.dilbert("push", run, "me/model")
-    assert card.read_text() == files["README.md"].decode() == edited
+    assert card.read_text() == edited
+    assert files["README.md"].decode() == edited.replace(PLACEHOLDER, "me/model")
 
 
 @pytest.mark.parametrize("stage", ["cmlm", "cpp", "model"])
 def test_cards_hold_nothing_local_and_their_snippets_run(paper_run, stage, capsys):
     card = (paper_run / stage / "README.md").read_text()
     assert not re.search(r"null|None|/tmp|pytest|hotels\.txt|base_model", card)
+    assert "| Word vectors | fasttext |" in card
     exec(snippet(card).replace(PLACEHOLDER, str(paper_run / stage)), {})
     assert "[" in capsys.readouterr().out
 

@@ -183,6 +183,10 @@ def test_eval_sentences_are_removed_and_their_labels_reach_nothing(dilbert, tiny
         (["--eval", "missing.jsonl"], "missing.jsonl: no such file"),
         (["--source", HOTELS], "has no labels"),
         (["--model", "no/such-model"], "no/such-model: cannot load"),
+        (["--set", "finetune.learning_rate=-1"], "above 0"),
+        (["--set", "finetune.report_to=nowhere"], "nowhere"),
+        (["--eval", HOTELS], "see --eval-format"),
+        (["--source-text-column", "opinion"], "no column 'opinion'"),
         (["--product", "hotel"], "no effect"),
         (["--push-to-hub", "me/model"], "no Hub token"),
     ],
@@ -221,3 +225,16 @@ def test_inspect_shows_words_maskings_rates_and_dead_categories(dilbert, tiny, t
     assert "[MASK]" in out
     assert "'spaceship' is dead" in out
     assert "'food' is dead" not in out
+
+
+def test_a_stray_file_changes_nothing_but_a_missing_one_is_made_again(dilbert, tiny, run):
+    (run / "cmlm" / "notes.txt").write_text("mine")
+    (run / "model" / "model.safetensors").unlink()
+    assert "not a whole checkpoint" in dilbert("push", run, "a/b", "--dry-run", status=1).err
+    assert reused(dilbert(*adapt_command(tiny(), run))) == ["similarity", "cmlm", "cpp"]
+    assert len({path.stat().st_mode for path in (run / "model").iterdir()}) == 1
+
+
+def test_a_stage_explains_a_mistyped_model(dilbert, tmp_path):
+    command = ["finetune", "--model", "./run/cpp", "--source", PHONES, "--output", tmp_path]
+    assert "./run/cpp: cannot load the model" in dilbert(*command, status=1).err

@@ -1,16 +1,17 @@
 """`dilbert adapt`"""
 
 import argparse
+import logging
 from dataclasses import replace
 from typing import Any
 
 from dilbert_hf.cli import options, training
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.data.named import dataset_name
-from dilbert_hf.data.reading import READERS
 from dilbert_hf.training.overrides import with_assignments
 from dilbert_hf.training.recipes import RECIPES
+
+logger = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
@@ -18,13 +19,12 @@ def register(commands: Any) -> None:
     parser = options.add_command(commands, "adapt", summary, run)
     parser.add_argument("--source", required=True, metavar="LABELED", help=options.LABELED_HELP)
     options.add_domain_flags(parser)
-    parser.add_argument("--source-format", choices=READERS, metavar="FORMAT", help="of --source")
     training.add_output_flag(parser)
     options.add_recipe_flags(parser)
     options.add_set_flag(parser)
     training.add_tagger_flags(parser)
     training.add_sharing_flags(parser)
-    options.add_reading_flags(parser, of="--target")
+    options.add_reading_flags(parser, of="--target", others=("source", "source-text", "eval"))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -33,14 +33,11 @@ def run(args: argparse.Namespace) -> None:
     categories = read_categories(args.categories)
     source_names = args.source_categories or dataset_name(args.source)
     source_categories = read_categories(source_names) if source_names else []
-    labeled = options.labeled_reviews(args.source, "train", ReadOptions(format=args.source_format))
-    held_out = training.held_out_reviews(args)
+    labeled, held_out = options.labeled_input(args, "source"), options.labeled_input(args, "eval")
     training.check_sharing(args)
-    source_texts = (
-        options.texts_of(args.source_text, ReadOptions())
-        if args.source_text
-        else (review.text for review in labeled)
-    )
+    if (args.source_text or args.source_categories) and not (recipe.cmlm or recipe.cpp):
+        logger.warning("Without CMLM or CPP, --source-text and --source-categories are not used.")
+    source_texts = options.source_texts(args) if args.source_text else (r.text for r in labeled)
     target_texts = options.texts_of(args.target, options.read_options(args))
 
     from dilbert_hf.training.adapt import adapt, gather_text

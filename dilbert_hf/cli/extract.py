@@ -3,6 +3,8 @@
 import argparse
 import json
 import logging
+import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, permutations
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from dilbert_hf import __version__
@@ -84,9 +87,14 @@ def _rejects(path: Path) -> Iterator[OnBadRecord]:
     def reject(file: str, place: str, cause: str) -> None:
         nonlocal count
         count += 1
-        print(json.dumps({"file": file, "place": place, "cause": cause}), file=listing, flush=True)
+        print(json.dumps({"file": file, "place": place, "cause": cause}), file=listing)
 
-    with path.open("w", encoding="utf-8") as listing:
+    with TemporaryFile("w+") as listing:  # a failed run leaves an earlier list as it was
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise DilbertError(f"{path}: cannot be written")
         yield reject
+        listing.seek(0)
+        with path.open("w") as kept:
+            shutil.copyfileobj(listing, kept)
     if count:
         logger.warning("%s: lists %d bad rows, which are not in the output.", path, count)

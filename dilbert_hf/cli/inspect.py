@@ -8,7 +8,6 @@ from typing import Any
 
 from dilbert_hf.cli import options
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.training.overrides import with_assignments
 from dilbert_hf.training.recipes import RECIPES
 
@@ -22,7 +21,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--examples", type=options.positive_int, default=5, metavar="N", help="maskings to show"
     )
-    options.add_reading_flags(parser, of="--target")
+    options.add_reading_flags(parser, of="--target", others=("source-text",))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
         target = Domain(gather_text(folder, " ".join(args.target), texts), categories)
         domains = [replace(target, categories=[*source_categories, *categories])]
         if args.source_text:
-            texts = options.texts_of(args.source_text, ReadOptions())
+            texts = options.source_texts(args)
             domains.insert(0, Domain(gather_text(folder, " ".join(args.source_text), texts)))
         table = CategorySimilarity.load(run_similarity(folder, domains, recipe.similarity))
         print("\n".join(describe(recipe, table, target, args.examples, args.seed, folder.data)))

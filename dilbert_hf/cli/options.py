@@ -1,7 +1,9 @@
 """Flags that several subcommands share."""
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -9,6 +11,7 @@ from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.data.named import resolve
 from dilbert_hf.data.reading import READERS, read, read_labeled
 from dilbert_hf.data.records import Review
+from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
 
 CATEGORIES_HELP = "a file of category names, or a comma-separated list"
@@ -24,13 +27,30 @@ def add_command(
     return parser
 
 
-def add_reading_flags(parser: argparse.ArgumentParser, of: str = "the input") -> None:
-    group = parser.add_argument_group(f"reading {of} (found without these where unambiguous)")
-    group.add_argument("--format", choices=READERS)
-    group.add_argument("--text-column", metavar="NAME")
-    group.add_argument("--id-column", metavar="NAME")
-    group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1251")
-    group.add_argument("--sheet", "--split", dest="part", metavar="NAME", help="of xlsx, data sets")
+_READING_FLAGS: dict[str, dict[str, Any]] = {
+    "format": {"choices": READERS},
+    "text-column": {"metavar": "NAME"},
+    "id-column": {"metavar": "NAME"},
+    "encoding": {"metavar": "NAME", "help": "such as utf-8 or cp1251"},
+    "sheet": {"metavar": "NAME", "help": "of a workbook"},
+    "split": {"metavar": "NAME", "help": "of a data set"},
+}
+
+
+def add_reading_flags(
+    parser: argparse.ArgumentParser, of: str = "the input", others: Sequence[str] = ()
+) -> None:
+    """Each of the `others` inputs gets the same flags behind its own name."""
+    examples = ", ".join(f"--{other}-format" for other in others)
+    group = parser.add_argument_group(
+        f"reading {of} (found without these where unambiguous)",
+        f"For other inputs, put their name first: {examples} and so on." if others else None,
+    )
+    for flag, details in _READING_FLAGS.items():
+        group.add_argument(f"--{flag}", **details)
+        for other in others:
+            hidden: dict[str, Any] = {**details, "help": argparse.SUPPRESS}
+            group.add_argument(f"--{other}-{flag}", **hidden)
 
 
 def add_keep_flag(parser: argparse.ArgumentParser) -> None:
@@ -70,15 +90,41 @@ def add_set_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_options(args: argparse.Namespace) -> ReadOptions:
+def read_options(args: argparse.Namespace, of: str | None = None) -> ReadOptions:
+    """The options of the main input, or of another one that has its own flags."""
+    prefix = f"{of}-" if of else ""
+    given = {flag: getattr(args, f"{prefix}{flag}".replace("-", "_")) for flag in _READING_FLAGS}
     return ReadOptions(
-        format=args.format,
-        text_column=args.text_column,
-        id_column=args.id_column,
+        format=given["format"],
+        text_column=given["text-column"],
+        id_column=given["id-column"],
         keep_columns=getattr(args, "keep_columns", ()),
-        encoding=args.encoding,
-        part=args.part,
+        encoding=given["encoding"],
+        part=given["sheet"] or given["split"],
     )
+
+
+@contextmanager
+def flags_of(name: str) -> Iterator[None]:
+    """Errors that advise a reading flag name the one that belongs to this input."""
+    try:
+        yield
+    except DilbertError as error:
+        flags = f"--(?=({'|'.join(_READING_FLAGS)})\\b)"
+        raise DilbertError(re.sub(flags, f"--{name}-", str(error))) from error
+
+
+def labeled_input(args: argparse.Namespace, name: Literal["source", "eval"]) -> list[Review]:
+    if not (source := getattr(args, name)):
+        return []
+    with flags_of(name):
+        role: Literal["train", "test"] = "train" if name == "source" else "test"
+        return labeled_reviews(source, role, read_options(args, name))
+
+
+def source_texts(args: argparse.Namespace) -> Iterator[str]:
+    with flags_of("source-text"):
+        yield from texts_of(args.source_text, read_options(args, "source-text"))
 
 
 def texts_of(sources: Iterable[str], options: ReadOptions) -> Iterator[str]:

@@ -3,11 +3,11 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from dilbert_hf.cli import options, training
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.overrides import add_flags, flags_from_yaml, with_flags
 from dilbert_hf.training.recipes import RECIPES
@@ -47,7 +47,8 @@ def _add_stage(
     parser.add_argument("--config", metavar="YAML", help="settings as 'name: value'; flags win")
     group = parser.add_argument_group("settings (default: the recipe's)")
     add_flags(group, type(getattr(RECIPES["paper"], name)), skip=("text", "scoring"))
-    options.add_reading_flags(parser, of="raw reviews")
+    others = ("source", "eval") if name == "finetune" else ()
+    options.add_reading_flags(parser, of="raw reviews", others=others)
     return parser
 
 
@@ -68,12 +69,12 @@ def _settings(args: argparse.Namespace) -> Any:
     return replace(with_flags(settings, args.extra_flags, f"dilbert {args.stage}"), **given)
 
 
-def _table(args: argparse.Namespace) -> Any:
-    from dilbert_hf.similarity.table import CategorySimilarity
+def _table(folder: Any, args: argparse.Namespace) -> Any:
+    from dilbert_hf.training.adapt import load_table
 
     if not args.similarity:
         raise DilbertError(f"{args.stage} needs --similarity, which `dilbert similarity` writes")
-    table = CategorySimilarity.load(args.similarity)
+    table = load_table(folder, Path(args.similarity))
     return table.select(read_categories(args.categories)) if args.categories else table
 
 
@@ -100,26 +101,26 @@ def _similarity(args: argparse.Namespace) -> None:
 
 def _cmlm(args: argparse.Namespace) -> None:
     settings = _settings(args)
-    table = _table(args) if settings.strategy == "category" else None
     training.check_sharing(args)
 
     from dilbert_hf.training.run_folder import RunFolder
     from dilbert_hf.training.stages import Domain, run_cmlm
 
     with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
+        table = _table(folder, args) if settings.strategy == "category" else None
         domains = [Domain(_corpus(folder, args, args.text))]
         training.finish(args, run_cmlm(folder, _model(args), domains, table, settings, args.seed))
 
 
 def _cpp(args: argparse.Namespace) -> None:
-    settings, table = _settings(args), _table(args)
+    settings = _settings(args)
     training.check_sharing(args)
 
     from dilbert_hf.training.run_folder import RunFolder
     from dilbert_hf.training.stages import run_cpp
 
     with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
-        corpus = _corpus(folder, args, args.text)
+        table, corpus = _table(folder, args), _corpus(folder, args, args.text)
         training.finish(args, run_cpp(folder, _model(args), corpus, table, settings, args.seed))
 
 
@@ -127,16 +128,16 @@ def _finetune(args: argparse.Namespace) -> None:
     settings = _settings(args)
     if bool(settings.target_ratio) != bool(args.target) or (args.product and not args.target):
         raise DilbertError("--target, --product and a --target-ratio above 0 go together")
-    table = _table(args) if args.target or args.similarity else None
     categories = read_categories(args.categories) if args.categories else []
-    labeled = options.labeled_reviews(args.source, "train", ReadOptions())
-    held_out = training.held_out_reviews(args)
+    labeled = options.labeled_input(args, "source")
+    held_out = options.labeled_input(args, "eval")
     training.check_sharing(args)
 
     from dilbert_hf.training.run_folder import RunFolder
     from dilbert_hf.training.stages import UnlabeledTarget, run_finetune
 
     with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
+        table = _table(folder, args) if args.target or args.similarity else None
         target = None
         if table and args.target:
             corpus = _corpus(folder, args, args.target, held_out)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.cli.evaluate import describe_scores
-from dilbert_hf.cli.options import add_hub_flags, labeled_reviews
-from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.cli.options import add_hub_flags
 from dilbert_hf.data.named import dataset_name
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
@@ -61,15 +60,11 @@ def check_sharing(args: argparse.Namespace) -> None:
         raise DilbertError("--private and --revision go with --push-to-hub")
 
 
-def held_out_reviews(args: argparse.Namespace) -> list[Review]:
-    return labeled_reviews(args.eval, "test", ReadOptions()) if args.eval else []
-
-
 def names_for_card(args: argparse.Namespace) -> dict[str, str | None]:
     """A file's name is never used: it is local, and the card is not."""
     source, target = getattr(args, "source", None), getattr(args, "target", None)
     return {
-        "recipe": args.recipe,
+        "recipe": args.recipe + " (modified)" * bool(getattr(args, "set", None)),
         "source": args.source_name or (dataset_name(source) if source else None),
         "target": args.target_name or (dataset_name(target[0]) if target else None),
     }

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 Record = dict[str, Any]
 
 # What a checkpoint trained from another takes over from its record.
-_INHERITED = ("base_model", "license", "language", "source", "target")
+_INHERITED = ("base_model", "license", "language", "source", "target", "vectors")
 _CHECKPOINT_FILES = (
     "config.json",
     "model.safetensors",
@@ -29,11 +29,18 @@ _CHECKPOINT_FILES = (
     "special_tokens_map.json",
     FILE_NAME,
 )
+# What decides a model's behaviour, whoever saved it. Other files beside these are the user's.
+_MODEL_FILES = ("config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*")
 
 
 def is_checkpoint_file(name: str) -> bool:
     """The allow-list of what is shared, besides the card."""
     return any(fnmatchcase(name, pattern) for pattern in _CHECKPOINT_FILES)
+
+
+def is_whole_checkpoint(folder: Path) -> bool:
+    patterns = ("config.json", "tokenizer.json", "model*.safetensors")
+    return all(any(folder.glob(pattern)) for pattern in patterns)
 
 
 def new_record(**facts: Any) -> Record:
@@ -97,10 +104,9 @@ def identify(name: str) -> str:
     path = Path(name)
     if not path.exists():
         return name
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    files = [path] if path.is_file() else sorted(f for p in _MODEL_FILES for f in path.glob(p))
     digests = []
     for file in files:
-        if file.is_file() and file.name not in (FILE_NAME, "README.md"):
-            with file.open("rb") as content:
-                digests.append(hashlib.file_digest(content, "sha256").hexdigest())
+        with file.open("rb") as content:
+            digests.append(hashlib.file_digest(content, "sha256").hexdigest())
     return fingerprint(digests)

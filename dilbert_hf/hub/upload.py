@@ -13,8 +13,8 @@ from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import validate_repo_id
 
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.hub.card import CARD_NAME, is_edited, render_card
-from dilbert_hf.hub.record import is_checkpoint_file, read_record
+from dilbert_hf.hub.card import CARD_NAME, PLACEHOLDER, is_edited, render_card
+from dilbert_hf.hub.record import is_checkpoint_file, is_whole_checkpoint, read_record
 
 logger = logging.getLogger(__name__)
 
@@ -43,14 +43,16 @@ def files_to_share(folder: Path, repo_id: str) -> dict[str, Path | bytes]:
     if (folder / "model" / "config.json").is_file():
         folder = folder / "model"
     record = read_record(folder)
-    if record is None or not any(folder.glob("model*.safetensors")):
-        raise DilbertError(f"{folder}: not a checkpoint that dilbert trained")
+    if record is None or not is_whole_checkpoint(folder):
+        raise DilbertError(f"{folder}: not a whole checkpoint that dilbert trained")
     shared: dict[str, Path | bytes] = {
         path.name: path for path in sorted(folder.iterdir()) if is_checkpoint_file(path.name)
     }
     card = folder / CARD_NAME
-    is_users = card.exists() and is_edited(card.read_bytes())
-    shared[CARD_NAME] = card if is_users else render_card(record, repo_id).encode()
+    if card.exists() and is_edited(edited := card.read_bytes()):
+        shared[CARD_NAME] = edited.replace(PLACEHOLDER.encode(), repo_id.encode())
+    else:
+        shared[CARD_NAME] = render_card(record, repo_id).encode()
     return shared
 
 
@@ -66,7 +68,12 @@ def push(folder: Path, repo_id: str, private: bool = False, revision: str | None
             raise DilbertError(f"{repo_id}: is already public, so nothing was pushed")
         if revision not in (None, "main"):
             api.create_branch(repo_id, branch=revision, exist_ok=True)
-        if isinstance(shared[CARD_NAME], bytes) and _has_edited_card(api, repo_id, revision):
+        card = shared[CARD_NAME]
+        if (
+            isinstance(card, bytes)
+            and not is_edited(card)
+            and _has_edited_card(api, repo_id, revision)
+        ):
             logger.warning("%s: leaving the card as it was edited on the Hub.", repo_id)
             del shared[CARD_NAME]
         operations = [CommitOperationAdd(name, content) for name, content in shared.items()]

@@ -30,6 +30,7 @@ def build_similarity(
     center: bool = True,
     threads: int = 1,
     max_words: int = 100_000,
+    scratch: str | os.PathLike[str] | None = None,
 ) -> CategorySimilarity:
     """Score words against category names.
 
@@ -42,6 +43,7 @@ def build_similarity(
         center: Subtract the mean vector first. Vectors from little text all point one way, and
             so are all similar until this is done.
         threads: For fastText training, which is repeatable only with one.
+        scratch: Where fastText's copy of the text goes, if not in the system's temporary folder.
     """
     if isinstance(categories, str) or isinstance(texts, str):
         raise DilbertError("categories and texts are lists of strings, not single strings")
@@ -58,7 +60,7 @@ def build_similarity(
     wanted = list(dict.fromkeys([*words, *(word for name in name_words for word in name)]))
     own_words = max_words if texts is None else 0
     if source == TRAIN_FASTTEXT:
-        found = train_fasttext(texts or (), counts, wanted, threads)
+        found = train_fasttext(texts or (), counts, wanted, threads, scratch)
     elif reader := _READERS.get(Path(source).suffix):
         if not Path(source).is_file():
             raise DilbertError(f"{source}: no such file")

@@ -1,13 +1,24 @@
 """The only importer of fastText. Runs as a script in a process of its own: see `vectors.py`."""
 
 import json
+import os
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
 
 
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 def main(folder: Path) -> None:
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+
     import fasttext
 
     job = json.loads((folder / "job.json").read_text())

@@ -26,7 +26,11 @@ _SMALL_CORPUS_WORDS = 100_000
 
 
 def train_fasttext(
-    texts: Iterable[str], counts: Counter[str], words: Collection[str], threads: int
+    texts: Iterable[str],
+    counts: Counter[str],
+    words: Collection[str],
+    threads: int,
+    scratch: str | os.PathLike[str] | None,
 ) -> Vectors:
     """Skip-gram vectors for `words`. With one thread, the same text gives the same vectors."""
     small = counts.total() < _SMALL_CORPUS_WORDS
@@ -42,7 +46,7 @@ def train_fasttext(
         "bucket": min(2_000_000, 50 * len(counts)),  # the default takes 800 MB for any corpus
         "verbose": 2 if sys.stderr.isatty() else 0,
     }
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(dir=scratch) as folder:
         with open(Path(folder, "corpus.txt"), "w", encoding="utf-8") as corpus:
             corpus.writelines(" ".join(lowercase_words(text)) + "\n" for text in texts)
         job = {"training": training, "words": list(words), "own_words": 0}

@@ -8,6 +8,7 @@ from dilbert_hf.data.corpus import Corpus, HeldOutFilter, store_corpus
 from dilbert_hf.data.records import Review
 from dilbert_hf.encoders.loading import load_tokenizer, load_trainable_config
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.hub.record import read_record
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.recipes import Recipe
@@ -20,7 +21,7 @@ from dilbert_hf.training.stages import (
     run_finetune,
     run_similarity,
 )
-from dilbert_hf.training.trainer import training_arguments
+from dilbert_hf.training.trainer import check_settings
 
 logger = logging.getLogger(__name__)
 
@@ -40,11 +41,11 @@ def adapt(
     load_trainable_config(recipe.model)
     load_tokenizer(recipe.model)
     for settings in filter(None, (recipe.cmlm, recipe.cpp, recipe.finetune)):
-        training_arguments(settings, seed, run.data)
+        check_settings(settings, seed, run.data)
 
     if recipe.needs_similarity:
         domains = [source, target] if recipe.cmlm or recipe.cpp else [target]
-        table = CategorySimilarity.load(run_similarity(run, domains, recipe.similarity))
+        table = load_table(run, run_similarity(run, domains, recipe.similarity))
         target_table = table.select(target.categories)
     model = recipe.model
     if recipe.cmlm:
@@ -59,6 +60,16 @@ def adapt(
     if recipe.finetune.target_ratio:
         unlabeled = UnlabeledTarget(target.corpus, target_table, product_names)
     return run_finetune(run, model, labeled, target.categories, recipe.finetune, seed, unlabeled)
+
+
+def load_table(run: RunFolder, path: Path) -> CategorySimilarity:
+    """Load a similarity table, and note its vectors for the cards of the stages that follow."""
+    table = CategorySimilarity.load(path)
+    if record := read_record(path if path.is_dir() else path.parent):
+        settings = record["stages"][-1]["settings"]
+        if "vectors" in settings:
+            run.about["vectors"] = settings["vectors"] + ", centred" * settings["center"]
+    return table
 
 
 def gather_text(

@@ -77,6 +77,11 @@ class FinetuneSettings(StageSettings):
     category_weight: float = _setting(0.45, "the pull on words most like a category", _WEIGHT)
     product_weight: float = _setting(1.5, "the push on names of the product itself", _WEIGHT)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target_ratio and "train_sampling_strategy" in self.trainer:
+            raise DilbertError("train_sampling_strategy would not keep to the target ratio")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:

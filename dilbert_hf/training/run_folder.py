@@ -13,7 +13,16 @@ from filelock import FileLock, Timeout
 
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.card import CARD_NAME, is_edited, write_card
-from dilbert_hf.hub.record import Record, extended, is_checkpoint_file, read_record, write_record
+from dilbert_hf.hub.record import FILE_NAME as RECORD_NAME
+from dilbert_hf.hub.record import (
+    Record,
+    extended,
+    is_checkpoint_file,
+    is_whole_checkpoint,
+    read_record,
+    write_record,
+)
+from dilbert_hf.similarity.table import FILE_NAME as TABLE_NAME
 from dilbert_hf.training.processes import once, process_state
 
 logger = logging.getLogger(__name__)
@@ -25,7 +34,7 @@ class RunFolder:
     def __init__(self, path: Path, about: dict[str, str]) -> None:
         self.path = path
         self.neighbours: list[Path] = []  # other runs, whose finished stages may be copied
-        self._about = about
+        self.about = about
         self.data = path / _WORK / "data"
 
     @classmethod
@@ -56,7 +65,7 @@ class RunFolder:
         finished = self.path / name
         if once(lambda: _fingerprint_of(finished)) == fingerprint:
             logger.info("Reusing %s.", finished)
-            once(lambda: annotate(finished, self._about))
+            once(lambda: annotate(finished, self.about))
             return finished
         work = self.path / _WORK / f"{name}-{fingerprint}"
         once(lambda: _make_empty(work / "draft"))
@@ -78,7 +87,9 @@ class RunFolder:
 
     def _publish(self, work: Path, record: Record, finished: Path) -> None:
         write_record(record, work / "draft")
-        annotate(work / "draft", self._about)
+        annotate(work / "draft", self.about)
+        for tensors in (work / "draft").glob("*.safetensors"):  # written for their owner alone
+            shutil.copymode(work / "draft" / RECORD_NAME, tensors)
         if finished.exists():
             _keep_user_files(finished, work / "draft")
             shutil.rmtree(work / "replaced", ignore_errors=True)
@@ -125,7 +136,8 @@ def _fingerprint_of(folder: Path) -> str | None:
         return None
     if (record := read_record(folder)) is None:
         raise DilbertError(f"{folder}: has no run record, so dilbert will not replace it")
-    return record["stages"][-1]["fingerprint"]
+    is_whole = is_whole_checkpoint(folder) or (folder / TABLE_NAME).is_file()
+    return record["stages"][-1]["fingerprint"] if is_whole else None
 
 
 def _make_empty(folder: Path) -> None:

@@ -82,8 +82,9 @@ def run_similarity(run: RunFolder, domains: Sequence[Domain], settings: Similari
     }
 
     def build(draft: Path, _: Path) -> dict[str, Any]:
-        logger.info("Scoring words against %d categories.", len(categories))
-        once(lambda: build_similarity(categories, _Texts(corpora), **asdict(settings)).save(draft))
+        logger.info("Scoring words against: %s.", ", ".join(categories))
+        options = {**asdict(settings), "scratch": run.data}  # what a kill leaves goes with the run
+        once(lambda: build_similarity(categories, _Texts(corpora), **options).save(draft))
         return facts
 
     key = fingerprint(_CODE_VERSIONS["similarity"], facts, identify(settings.vectors))
@@ -251,6 +252,7 @@ def _train_stage(
     data_facts: dict[str, Any],
     fit: Callable[[PreTrainedTokenizerBase, str, Path], Any],
 ) -> Path:
+    load_trainable_config(model)  # a wrong name is explained here
     facts = {"stage": stage, "seed": seed, "settings": asdict(settings), **data_facts}
     key = fingerprint(_CODE_VERSIONS[stage], facts, once(lambda: identify(model)))
 

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from datasets import Dataset
 from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
+from transformers.integrations import get_reporting_integration_callbacks
 
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.batching import LengthGroupedRows
@@ -54,7 +55,24 @@ def training_arguments(settings: StageSettings, seed: int, folder: Path) -> Trai
         raise DilbertError(f"training arguments: {error}") from error
     if args.max_steps <= 0 and args.num_train_epochs <= 0:
         raise DilbertError("training arguments: num_train_epochs or max_steps must be above 0")
+    if args.learning_rate <= 0:
+        raise DilbertError("training arguments: learning_rate must be above 0")
+    if args.n_gpu > 1:
+        # The Trainer would use DataParallel, which multiplies the batch and our losses.
+        args._n_gpu = 1
+        logger.warning("Training on one GPU; `accelerate launch` uses them all.")
     return args
+
+
+def check_settings(settings: StageSettings, seed: int, folder: Path) -> None:
+    """Raise now what the Trainer would raise only when the stage begins."""
+    args = training_arguments(settings, seed, folder)
+    try:
+        Trainer.get_optimizer_cls_and_kwargs(args, torch.nn.Linear(1, 1))
+        for reporter in get_reporting_integration_callbacks(args.report_to):
+            reporter()
+    except (ImportError, RuntimeError, ValueError) as error:
+        raise DilbertError(f"training arguments: {str(error).strip()}") from error
 
 
 def train(
@@ -75,6 +93,8 @@ def train(
         raise DilbertError("the text is too little: it gives no example to train on")
     args = training_arguments(settings, seed, folder)
     step_size = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
+    if step_size != settings.batch_size:
+        logger.warning("A step has %d rows here, not %d.", step_size, settings.batch_size)
     is_ordered_by_user = "train_sampling_strategy" in settings.trainer
     dataset = rows if is_ordered_by_user else LengthGroupedRows(rows, step_size, seed, **turns)
     listeners = [part for part in (dataset, collator, loss) if isinstance(part, TrainerCallback)]
