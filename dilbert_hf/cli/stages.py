@@ -1,38 +1,45 @@
 """`dilbert similarity`, `cmlm`, `cpp` and `finetune`: one stage, with every setting as a flag."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dilbert_hf.cli import options, training
 from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.overrides import add_flags, flags_from_yaml, with_flags
 from dilbert_hf.training.recipes import RECIPES
 
+if TYPE_CHECKING:
+    from dilbert_hf.data.corpus import Corpus
+    from dilbert_hf.similarity.table import CategorySimilarity
+    from dilbert_hf.training.run_folder import RunFolder
+
 _STOCK_FLAGS = "Any flag of transformers' TrainingArguments is taken too, such as --learning_rate."
-_TEXTS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "TEXT"}
 
 
 def register(commands: Any) -> None:
     parser = _add_stage(commands, "similarity", "Score words against categories.", _similarity)
-    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **_TEXTS)
+    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
     parser.add_argument("--categories", required=True, help=options.CATEGORIES_HELP)
     parser.add_argument("--recipe", choices=RECIPES, default="paper", help="default: paper")
 
     parser = _add_stage(commands, "cmlm", "Train a masked LM on category-like words.", _cmlm)
-    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **_TEXTS)
+    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
     _add_training_flags(parser)
 
     parser = _add_stage(commands, "cpp", "Train category proxy prediction.", _cpp)
-    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **_TEXTS)
+    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
     _add_training_flags(parser)
 
     parser = _add_stage(commands, "finetune", "Train the tagger on source labels.", _finetune)
     parser.add_argument("--source", required=True, metavar="LABELED", help=options.LABELED_HELP)
-    parser.add_argument("--target", help="raw reviews, if the target ratio is above 0", **_TEXTS)
+    parser.add_argument(
+        "--target", help="raw reviews, if the target ratio is above 0", **options.TEXTS
+    )
     training.add_tagger_flags(parser)
     _add_training_flags(parser)
 
@@ -69,7 +76,7 @@ def _settings(args: argparse.Namespace) -> Any:
     return replace(with_flags(settings, args.extra_flags, f"dilbert {args.stage}"), **given)
 
 
-def _table(folder: Any, args: argparse.Namespace) -> Any:
+def _table(folder: "RunFolder", args: argparse.Namespace) -> "CategorySimilarity":
     from dilbert_hf.training.adapt import load_table
 
     if not args.similarity:
@@ -78,7 +85,9 @@ def _table(folder: Any, args: argparse.Namespace) -> Any:
     return table.select(read_categories(args.categories)) if args.categories else table
 
 
-def _corpus(folder: Any, args: argparse.Namespace, files: list[str], held_out: Any = ()) -> Any:
+def _corpus(
+    folder: "RunFolder", args: argparse.Namespace, files: list[str], held_out: Sequence[Review] = ()
+) -> "Corpus":
     from dilbert_hf.training.adapt import gather_text
 
     texts = options.texts_of(files, options.read_options(args))

@@ -105,4 +105,6 @@ def _settings(stage: dict[str, Any]) -> str:
 def _as_text(value: object) -> str:
     """Markdown that shows as the value itself, on one line. Entities make no link or tag."""
     words = " ".join(str(value).split())
-    return re.sub(r"[\\`*_{}\[\]<>#|~&$!:@]|(?<=www)\.", lambda m: f"&#{ord(m[0])};", words)
+    return re.sub(
+        r"[\\`*_{}\[\]<>#|~&$!@]|:(?=/|\w+:)|(?<=www)\.", lambda m: f"&#{ord(m[0])};", words
+    )

@@ -39,7 +39,7 @@ class _ForCategoryProxyPrediction(PreTrainedModel):
     @property
     def categories(self) -> list[str]:
         """The category of each logit."""
-        return _label_names(self.config)
+        return _label_names(self.config.id2label)
 
     @classmethod
     def from_pretrained(
@@ -63,7 +63,7 @@ class _ForCategoryProxyPrediction(PreTrainedModel):
         wants_report = kwargs.pop("output_loading_info", False)
         model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
         has_saved_head = not new_head_weights(model, report, name)
-        saved_names = [label for _, label in sorted(_numbered(saved.get("id2label", {})))]
+        saved_names = _label_names(saved.get("id2label", {}))
         if has_saved_head and categories is not None and list(categories) != saved_names:
             model.category_head.reset_parameters()
         return (model, report) if wants_report else model
@@ -99,12 +99,8 @@ class _ForCategoryProxyPrediction(PreTrainedModel):
         return output.to_tuple() if return_dict is False else output
 
 
-def _numbered(id2label: Any) -> list[tuple[int, str]]:
-    return [(int(index), label) for index, label in id2label.items()]
-
-
-def _label_names(config: PreTrainedConfig) -> list[str]:
-    return [label for _, label in sorted(_numbered(config.id2label))]
+def _label_names(id2label: Any) -> list[str]:
+    return [id2label[index] for index in sorted(id2label, key=int)]
 
 
 class BertForCategoryProxyPrediction(_ForCategoryProxyPrediction, BertPreTrainedModel):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -158,6 +158,6 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold() or name
 
 
-def _listed(names: Iterable[str] | Sequence[str]) -> str:
+def _listed(names: Iterable[str]) -> str:
     shown = [repr(name[:40]) for name in names]
     return ", ".join(shown[:30] + ["..."] * (len(shown) > 30))
