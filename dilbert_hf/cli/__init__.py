@@ -35,6 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args.run(args)
         sys.stdout.flush()
+        if "WORLD_SIZE" in os.environ:
+            from dilbert_hf.training.processes import leave_process_group
+
+            leave_process_group()
     except DilbertError as error:
         return _fail(str(error))
     except KeyboardInterrupt:

@@ -1,10 +1,12 @@
 """Doing a thing once when accelerate has started several processes."""
 
+import gc
 import os
 from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeVar
 
+import torch
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, parse_flag_from_env
 
@@ -33,3 +35,11 @@ def once(work: Callable[[], Result]) -> Result:
     state = process_state()
     result = work() if state.is_main_process else None
     return broadcast_object_list([result])[0]
+
+
+def leave_process_group() -> None:
+    """Left open, the group's threads may still be at work as Python exits, which aborts it."""
+    if torch.distributed.is_initialized():
+        process_state().wait_for_everyone()
+        gc.collect()  # a finished Trainer's model still holds the group
+        torch.distributed.destroy_process_group()
