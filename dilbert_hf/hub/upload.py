@@ -58,7 +58,6 @@ def files_to_share(folder: Path, repo_id: str) -> dict[str, Path | bytes]:
 
 def push(folder: Path, repo_id: str, private: bool = False, revision: str | None = None) -> str:
     """Returns the commit's address. Nothing local changes, so a failed push can be repeated."""
-    files_to_share(folder, repo_id)
     repo_id = check_login(repo_id)
     shared = files_to_share(folder, repo_id)
     api = HfApi()
