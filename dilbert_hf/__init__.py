@@ -7,7 +7,7 @@ package does not import torch.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from dilbert_hf.data.reading import read_reviews
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, tokenize_for_masking
     from dilbert_hf.pretraining.proxy_labels import add_proxy_labels, choose_beta
     from dilbert_hf.pretraining.proxy_model import BertForCategoryProxyPrediction
+    from dilbert_hf.report.summary import summarize
     from dilbert_hf.similarity.build import build_similarity
     from dilbert_hf.similarity.table import CategorySimilarity
 
@@ -29,6 +30,7 @@ _MODULES = {
     "build_similarity": "similarity.build",
     "choose_beta": "pretraining.proxy_labels",
     "read_reviews": "data.reading",
+    "summarize": "report.summary",
     "tokenize_for_masking": "pretraining.masking",
 }
 
@@ -42,6 +44,7 @@ __all__ = [
     "build_similarity",
     "choose_beta",
     "read_reviews",
+    "summarize",
     "tokenize_for_masking",
 ]
 

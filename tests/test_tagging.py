@@ -6,23 +6,23 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from seqeval.metrics.sequence_labeling import get_entities
 
-from dilbert_hf import CategorySimilarity
 from dilbert_hf.data.formats.common import from_tagged_words
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.data.tags import spans_to_tags, tag_runs
+from dilbert_hf.data.tags import TAGS, spans_to_tags
 from dilbert_hf.data.words import sentence_spans, sentences, word_spans
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.tagging.category_scoring import score_categories
 from dilbert_hf.tagging.features import labeled_rows
 from dilbert_hf.tagging.hints import (
-    NEAR_CATEGORY,
     NO_HINT,
     PRODUCT_NAME,
-    find_product_names,
-    hinted_rows,
+    TERM_BEGINS,
+    TERM_GOES_ON,
 )
 from dilbert_hf.tagging.loss import TaggingLoss
-from dilbert_hf.tagging.scoring import StrictSpanF1, score
+from dilbert_hf.tagging.scoring import StrictSpanF1, commonest_errors, score
 
 
 def review(text, *spans):
@@ -45,7 +45,8 @@ def test_spans_survive_the_trip_to_tags_and_sentences_cover_all_words(text, rng)
     cuts = sorted({rng.randint(0, len(words)) for _ in range(8)})
     runs = [run for run in pairwise(cuts) if rng.random() < 0.6]
     spans = [(words[first][0], words[stop - 1][1]) for first, stop in runs]
-    assert tag_runs(spans_to_tags(words, spans)) == runs
+    tags = [TAGS[tag] for tag in spans_to_tags(words, spans)]
+    assert [(first, last + 1) for _, first, last in get_entities(tags)] == runs
     assert all(any(a <= s and e <= b for a, b in sentence_spans(text)) for s, e in words)
 
 
@@ -107,36 +108,83 @@ def test_the_second_score_leaves_out_category_names_on_both_sides():
     assert (scores["precision"], scores["recall"], scores["support"]) == (1, 0.5, 2)
 
 
-def test_product_names_are_the_words_that_follow_this():
-    texts = ["This kettle is loud, and the lid leaks. The lid! The lid! The lid! This lid!"] * 5
-    assert find_product_names(texts) == ["kettle"]
-
-
-def test_hints(tokenizer):
-    table = CategorySimilarity(["lid", "kettle", "leaks"], ["lid"], [[1.0], [1.0], [0.2]])
-    texts = ["The kettle lid leaks", "Both Brew Master kettles", "Too short"]
-    rows = hinted_rows(texts, tokenizer, table, ["kettle", "brew master"])
-    assert word_labels(rows) == [
-        *(NO_HINT, PRODUCT_NAME, NEAR_CATEGORY, NO_HINT),
-        *(NO_HINT, PRODUCT_NAME, PRODUCT_NAME, NO_HINT),
-    ]
-
-
 def test_the_loss_and_its_gradient_match_the_plain_formula():
-    logits = torch.randn(1, 6, 3, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    labels = torch.tensor([[-100, 1, 0, NO_HINT, PRODUCT_NAME, NEAR_CATEGORY]])
+    logits = torch.randn(1, 7, 3, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    labels = torch.tensor([[-100, 1, 0, NO_HINT, PRODUCT_NAME, TERM_BEGINS, TERM_GOES_ON]])
     loss = TaggingLoss(0.1, 2, 3, 5, 7)
     chances = logits[0].softmax(-1)
     labeled = -chances[1, 1].log() - chances[2, 0].log()
     loss.on_step_begin(None, SimpleNamespace(global_step=0, max_steps=60), None)
-    assert loss(SimpleNamespace(logits=logits), labels).item() == pytest.approx(labeled.item() / 5)
+    assert loss(SimpleNamespace(logits=logits), labels).item() == pytest.approx(labeled.item() / 6)
 
     q = 1 - chances[3:, 0]
     divergence = 0.1 * (0.1 / q.mean()).log() + 0.9 * (0.9 / (1 - q.mean())).log()
     entropy = torch.distributions.Bernoulli(q).entropy().sum()
-    plain = (labeled + 2 * 3 * divergence + 3 * entropy - 5 * q[2].log() - 7 * (1 - q[1]).log()) / 5
+    hints = -5 * (chances[5, 1] * chances[6, 2]).log() - 7 * chances[4, 0].log()
+    plain = (labeled + 2 * 4 * divergence + 3 * entropy + hints) / 6
     loss.on_step_begin(None, SimpleNamespace(global_step=10, max_steps=60), None)
     ours = loss(SimpleNamespace(logits=logits), labels)
     assert ours.item() == pytest.approx(plain.item())
     gradients = [torch.autograd.grad(value, logits)[0] for value in (ours, plain)]
     assert torch.allclose(*gradients, atol=1e-5)
+
+
+def labelled(text, *aspects):
+    """Each aspect is a term, which occurs once, and its labels."""
+    placed = [(term, text.index(term), labels) for term, labels in aspects]
+    return Review("1", text, tuple(Aspect(t, at, at + len(t), **x) for t, at, x in placed))
+
+
+def felt(text, **sentiments):
+    return labelled(text, *[(term, {"sentiment": value}) for term, value in sentiments.items()])
+
+
+def test_labels_carry_the_sentiment_where_it_is_one_of_the_three(tokenizer):
+    aspects = [("bed", "negative"), ("room service", "neutral"), ("pool", "conflict")]
+    aspects += [("bar", "positive"), ("bar", "negative")]
+    text = "bed and room service pool bar"
+    rows = labeled_rows([labelled(text, *[(t, {"sentiment": s}) for t, s in aspects])], tokenizer)
+    assert [divmod(x, 3) for x in word_labels(rows)] == [
+        (2, 1),
+        (0, 0),
+        (3, 1),
+        (3, 2),
+        (0, 1),
+        (0, 1),
+    ]
+
+
+def test_spans_are_learnt_on_the_sum_over_polarities():
+    logits = torch.randn(1, 3, 7, generator=torch.Generator().manual_seed(0))
+    outside, unknown_b, negative_i = logits[0].softmax(-1)
+    spans = -(outside[0] * unknown_b[1::2].sum() * negative_i[2::2].sum()).log()
+    sentiment = -(negative_i[3:5].sum() / negative_i[1:].sum()).log()
+    loss = TaggingLoss(0, 0, 0, 0, 0, sentiment_weight=2)
+    ours = loss(SimpleNamespace(logits=logits), torch.tensor([[0, 1, 2 + 3 * 2]]))
+    assert ours.item() == pytest.approx((spans + 2 * sentiment).item() / 3)
+
+
+def test_the_joint_score_needs_both_span_and_sentiment():
+    text = "bed pool bar lift view"
+    gold = felt(text, bed="positive", pool="negative", bar="neutral", view="conflict")
+    found = felt(text, bed="positive", pool="positive", lift="neutral", view="neutral")
+    scores = score([gold], [found])
+    assert scores["with_sentiment"] == pytest.approx(
+        {"precision": 1 / 3, "recall": 1 / 3, "f1": 1 / 3, "support": 3}
+    )
+    assert scores["sentiment_accuracy"] == 0.5
+    assert "with_sentiment" not in score([gold], [review(text, (0, 3))])
+    assert "with_sentiment" not in score([review(text, (0, 3))], [found])
+    errors = commonest_errors([gold] * 2, [found] * 2, 5)
+    assert errors == {"misses": [("bar", 2)], "false_alarms": [("lift", 2)]}
+
+
+def test_categories_are_scored_on_the_entity_of_the_label():
+    labels = {"soup": "FOOD#QUALITY", "wine": "food_drinks prices", "staff": "SERVICE#GENERAL"}
+    labels |= {"room": "rooms comfort", "kettle": "room_amenities general"}
+    gold = labelled(" ".join(labels), *[(t, {"category": c}) for t, c in labels.items()])
+    names = ["Food", "drinks", "service", "quality", "rooms", "room amenities"]
+    given = {"soup": "quality", "wine": "drinks", "room": "rooms", "kettle": "room amenities"}
+    expected = {"accuracy": 0.6, "commonest": 0.4, "string_match": 0.2, "support": 5}
+    assert score_categories([gold], given.get, names) == {"category": expected}
+    assert score_categories([gold], given.get, ["battery"]) == {}

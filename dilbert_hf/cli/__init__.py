@@ -7,10 +7,34 @@ import sys
 from collections.abc import Sequence
 
 from dilbert_hf import __version__
-from dilbert_hf.cli import adapt, convert, evaluate, extract, inspect, push, sample, stages
+from dilbert_hf.cli import (
+    adapt,
+    categories,
+    convert,
+    evaluate,
+    export,
+    extract,
+    inspect,
+    push,
+    report,
+    sample,
+    stages,
+)
 from dilbert_hf.errors import DilbertError
 
-_COMMANDS = (adapt, extract, evaluate, inspect, convert, push, sample, stages)
+_COMMANDS = (
+    adapt,
+    extract,
+    report,
+    categories,
+    inspect,
+    evaluate,
+    export,
+    convert,
+    push,
+    sample,
+    stages,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

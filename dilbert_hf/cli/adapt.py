@@ -2,14 +2,11 @@
 
 import argparse
 import logging
-from dataclasses import replace
 from typing import Any
 
 from dilbert_hf.cli import options, training
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.named import dataset_name
-from dilbert_hf.training.overrides import with_assignments
-from dilbert_hf.training.recipes import RECIPES
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +25,7 @@ def register(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    recipe = with_assignments(RECIPES[args.recipe], args.set)
-    recipe = replace(recipe, model=args.model or recipe.model)
+    recipe = options.chosen_recipe(args)
     categories = read_categories(args.categories)
     source_names = args.source_categories or dataset_name(args.source)
     source_categories = read_categories(source_names) if source_names else []

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, permutations
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -20,21 +20,27 @@ from dilbert_hf.cli.options import (
     add_command,
     add_inference_flags,
     add_keep_flag,
+    add_model_argument,
     add_reading_flags,
     read_options,
 )
 from dilbert_hf.data.reading import OnBadRecord, read
+from dilbert_hf.data.writing import check_distinct
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction import tables
 
 logger = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
-    parser = add_command(commands, "extract", "Find the aspects in reviews, as JSON Lines.", run)
-    parser.add_argument("model", metavar="MODEL", help="a tagger's folder or Hub id")
+    parser = add_command(commands, "extract", "Find the aspects in reviews.", run)
+    add_model_argument(parser)
     parser.add_argument("file", metavar="FILE", help="a file, a folder, or - for standard input")
     parser.add_argument(
-        "--output", type=Path, metavar="FILE", help="write here, resumably, and not to the screen"
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write here, resumably; a .csv, .tsv or .parquet has a row for each mention",
     )
     parser.add_argument(
         "--rejects", type=Path, metavar="FILE", help="list bad rows here, and do not stop at them"
@@ -57,7 +63,9 @@ def run(args: argparse.Namespace) -> None:
         from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
         from dilbert_hf.hub.record import identify
 
-        extractor = AspectExtractor.from_pretrained(args.model, device=args.device)
+        extractor = AspectExtractor.from_pretrained(
+            args.model, device=args.device, backend=args.backend
+        )
         tag = partial(tag_reviews, extractor, batch_size=args.batch_size)
         quiet = args.output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
         progress = stack.enter_context(tqdm(chain(first, reviews), unit=" reviews", disable=quiet))
@@ -67,17 +75,17 @@ def run(args: argparse.Namespace) -> None:
             with args.output.open("wb") as stream:
                 stream.writelines(review.to_json_line() for review in tag(progress))
         else:
-            identity = f"{identify(args.model)} {__version__}"
+            identity = f"{identify(args.model)} {args.backend} {__version__}"
             extract_to_file(tag, identity, progress, args.output.resolve())
 
 
 def _check_destinations(args: argparse.Namespace) -> None:
-    if args.output and args.output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
-        raise DilbertError(f"{args.output}: the output is JSON Lines; name it .jsonl")
-    source = Path(args.file)
-    for written, other in permutations(filter(None, (source, args.output, args.rejects)), 2):
-        if written is not source and written.resolve().is_relative_to(other.resolve()):
-            raise DilbertError(f"{written}: writing here would change {other}")
+    suffix = args.output.suffix.lower() if args.output else ""
+    if suffix in (".xlsx", ".gz"):
+        raise DilbertError(f"{args.output}: name it .jsonl, .csv, .tsv or .parquet")
+    if suffix in tables.SUFFIXES and args.output.exists() and not args.output.is_file():
+        raise DilbertError(f"{args.output}: a table needs an ordinary file")
+    check_distinct([args.file], [args.output, args.rejects])
 
 
 @contextmanager

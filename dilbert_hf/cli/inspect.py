@@ -8,8 +8,6 @@ from typing import Any
 
 from dilbert_hf.cli import options
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.training.overrides import with_assignments
-from dilbert_hf.training.recipes import RECIPES
 
 
 def register(commands: Any) -> None:
@@ -25,8 +23,7 @@ def register(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    recipe = with_assignments(RECIPES[args.recipe], args.set)
-    recipe = replace(recipe, model=args.model or recipe.model)
+    recipe = options.chosen_recipe(args)
     categories = read_categories(args.categories)
     source_categories = read_categories(args.source_categories) if args.source_categories else []
 

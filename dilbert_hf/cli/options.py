@@ -12,7 +12,9 @@ from dilbert_hf.data.named import resolve
 from dilbert_hf.data.reading import READERS, read, read_labeled
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
+from dilbert_hf.extraction import BACKENDS
+from dilbert_hf.training.overrides import with_assignments
+from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES, Recipe
 
 CATEGORIES_HELP = "a file of category names, or a comma-separated list"
 LABELED_HELP = "labelled reviews: a file, or a named data set such as laptops or restaurants"
@@ -65,7 +67,17 @@ def add_keep_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a tagger's folder or Hub id")
+
+
 def add_inference_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend",
+        choices=BACKENDS,
+        default="torch",
+        help="the ONNX ones run what `dilbert export` wrote (default: %(default)s)",
+    )
     parser.add_argument("--batch-size", type=positive_int, metavar="N", help="at most N sentences")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: the best there is)")
 
@@ -89,6 +101,11 @@ def add_set_flag(parser: argparse.ArgumentParser) -> None:
         metavar="STAGE.NAME=VALUE",
         help="change a stage's setting or stock training argument, such as cmlm.alpha=0.15",
     )
+
+
+def chosen_recipe(args: argparse.Namespace) -> Recipe:
+    recipe = with_assignments(RECIPES[args.recipe], args.set)
+    return replace(recipe, model=args.model or recipe.model)
 
 
 def read_options(args: argparse.Namespace, of: str | None = None) -> ReadOptions:

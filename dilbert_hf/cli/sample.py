@@ -16,7 +16,7 @@ _SETTINGS = ("cmlm=on", "cpp=on", "finetune.max_steps=150", "finetune.aspect_sha
 
 
 def register(commands: Any) -> None:
-    summary = "Adapt from phones to hotels on a packaged, model-written sample; show what is found."
+    summary = "Adapt from phones to hotels on a packaged, model-written sample; write a report."
     parser = add_command(commands, "sample", summary, run)
     parser.add_argument(
         "--output",
@@ -30,8 +30,6 @@ def register(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dilbert_hf.cli import build_parser
-
     with as_file(files("dilbert_hf").joinpath("sample")) as data:
         flags = {
             "source": data / "phones.jsonl",
@@ -44,13 +42,28 @@ def run(args: argparse.Namespace) -> None:
         }
         command = [f"--{name}={value}" for name, value in flags.items()]
         command += [f"--set={setting}" for setting in (*_SETTINGS, *args.set)]
-        adapt = build_parser().parse_args(["adapt", *command])
-        adapt.run(adapt)
+        _dilbert("adapt", *command)
+        model, aspects = args.output.absolute() / "model", args.output.absolute() / "aspects.jsonl"
+        _dilbert("extract", model, data / "hotels.txt", f"--output={aspects}")
 
         from dilbert_hf.extraction.extractor import AspectExtractor
 
-        extractor = AspectExtractor.from_pretrained(args.output / "model")
+        extractor = AspectExtractor.from_pretrained(model)
         for record in extractor(read_reviews(data / "new_hotel_reviews.txt")):
-            terms = ", ".join(aspect["term"] for aspect in record["aspects"])
+            terms = ", ".join(map(_described, record["aspects"]))
             print(f"{record['text']}\n  -> {terms or '(none)'}")
     logger.info("The sample is model-written and tiny: it shows the steps, not the accuracy.")
+    title = "--title=Hotel reviews (a model-written sample)"
+    _dilbert("report", aspects, f"--output={args.output / 'report.html'}", title)
+
+
+def _dilbert(*command: object) -> None:
+    from dilbert_hf.cli import build_parser
+
+    args = build_parser().parse_args(list(map(str, command)))
+    args.run(args)
+
+
+def _described(aspect: dict[str, Any]) -> str:
+    labels = ", ".join(filter(None, map(aspect.get, ("sentiment", "category"))))
+    return f"{aspect['term']} ({labels})" if labels else aspect["term"]

@@ -143,7 +143,8 @@ def _finetune(args: argparse.Namespace) -> None:
     training.check_sharing(args)
 
     from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages import UnlabeledTarget, run_finetune
+    from dilbert_hf.training.stages import run_finetune
+    from dilbert_hf.training.tagger_data import UnlabeledTarget
 
     with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
         table = _table(folder, args) if args.target or args.similarity else None

@@ -52,7 +52,7 @@ def read_reviews(source: Any, **options: Any) -> Iterator[Review]:
 
     Args:
         source: A file in any supported format, a folder of them, `"-"` for standard input, a
-            `datasets` data set, or the Hub id of one.
+            `datasets` data set, the Hub id of one, or a list of records.
         options: `format`, `text_column`, `id_column`, `keep_columns`, `encoding`, and `part` for
             a sheet or a split.
     """
@@ -127,9 +127,15 @@ def _name(source: Any) -> str:
 def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[str, str, Records]]:
     name = _name(source)
     if not isinstance(source, str | os.PathLike):
-        if not hasattr(source, "with_format"):
-            raise DilbertError(f"cannot read a {type(source).__name__}: give a path or a data set")
-        yield name, "", structured.read_dataset(source, name, options)
+        if hasattr(source, "with_format"):
+            yield name, "", structured.read_dataset(source, name, options)
+        elif isinstance(source, list | Iterator):
+            yield name, "", structured.typed_rows(source, {}, options)
+        else:
+            kind = type(source).__name__
+            raise DilbertError(
+                f"cannot read a {kind}: give a path, a data set or a list of records"
+            )
     elif _is_dataset(Path(name)):
         yield name, "", structured.read_dataset(structured.open_dataset(name), name, options)
     else:

@@ -7,6 +7,9 @@ from typing import Any
 
 Span = tuple[int, int]
 
+ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")
+SENTIMENTS = ("positive", "negative", "neutral")
+
 # JSON may hold these bare, but many readers of JSON Lines would end the line at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
@@ -21,13 +24,21 @@ class Aspect:
     score: float | None = None
     sentiment: str | None = None
     category: str | None = None
+    sentiment_score: float | None = None
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return {name: value for name in ASPECT_KEYS if (value := getattr(self, name)) is not None}
+
+
+class CategorizedAspect(Aspect):
+    """An aspect that was compared with categories: here a null category says that none fits."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "category": self.category}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Character spans to B/I/O tags over words, and back."""
+"""Character spans to B/I/O tags over words."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,10 @@ from dilbert_hf.data.records import Span
 
 TAGS = ("O", "B-ASP", "I-ASP")
 OUTSIDE, BEGIN, INSIDE = range(3)
+
+# A tagger that gives sentiment has a B and an I for each, in the order of SENTIMENTS.
+POLARITIES = ("POS", "NEG", "NEU")
+POLAR_TAGS = ("O", *(f"{role}-{polarity}" for polarity in POLARITIES for role in "BI"))
 
 
 def spans_to_tags(words: Sequence[Span], spans: Iterable[Span]) -> list[int]:
@@ -18,17 +22,6 @@ def spans_to_tags(words: Sequence[Span], spans: Iterable[Span]) -> list[int]:
         if first < stop:
             tags[first:stop] = [BEGIN] + [INSIDE] * (stop - first - 1)
     return tags
-
-
-def tag_runs(tags: Iterable[int], *, strict: bool = True) -> list[Span]:
-    """The word ranges that tags mark. When `strict`, an I with no B before it opens none."""
-    runs: list[Span] = []
-    for index, tag in enumerate(tags):
-        if tag == INSIDE and runs and runs[-1][1] == index:
-            runs[-1] = (runs[-1][0], index + 1)
-        elif tag == BEGIN or (tag == INSIDE and not strict):
-            runs.append((index, index + 1))
-    return runs
 
 
 def disjoint_layers(spans: Iterable[Span]) -> list[list[Span]]:

@@ -8,6 +8,7 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerBase
 
+from dilbert_hf.encoders.files import NO_SUCH_MODEL
 from dilbert_hf.errors import DilbertError
 
 TRAINABLE_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta", "modernbert")
@@ -79,5 +80,5 @@ def _loading(name: str) -> Iterator[None]:
         elif Path(name).exists():
             cause = "it is not a folder with a config.json"
         else:
-            cause = "there is no such folder, and the Hub lacks it or cannot be reached"
+            cause = NO_SUCH_MODEL
         raise DilbertError(f"{name}: cannot load the model: {cause}") from error

@@ -1,15 +1,24 @@
 """Lining up a tokenizer's pieces with words, by character offsets, under any fast tokenizer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from transformers import PreTrainedTokenizerBase
 
 from dilbert_hf.data.words import encodable, word_spans
 
 NO_WORD = -1
+
+
+class FastTokenizer(Protocol):
+    """The part of a transformers tokenizer that is used here, and that needs no torch."""
+
+    backend_tokenizer: Any
+    pad_token_id: int
+    model_max_length: int
 
 
 @dataclass(frozen=True)
@@ -22,26 +31,39 @@ class Pieces:
     first_pieces: NDArray[np.int64]  # each word's first position in `ids`
 
 
-def split_into_pieces(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[Pieces]:
+def split_into_pieces(tokenizer: FastTokenizer, texts: Sequence[str]) -> list[Pieces]:
+    """The texts are aligned as one, a line each, which takes a few array operations in all."""
     if not texts:
         return []
-    encoded = tokenizer(
-        [encodable(text) for text in texts],
-        add_special_tokens=False,
-        split_special_tokens=True,  # "[SEP]" in a review is text
-        return_offsets_mapping=True,
-        return_attention_mask=False,
-        return_token_type_ids=False,
-        verbose=False,
+    encodings = _plain(tokenizer).encode_batch(
+        [encodable(text) for text in texts], add_special_tokens=False
     )
-    rows = zip(texts, encoded["input_ids"], encoded["offset_mapping"], strict=True)
-    return [_align(text, ids, offsets) for text, ids, offsets in rows]
+    text_starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+    lengths = [len(encoding) for encoding in encodings]
+    ids = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
+    offsets = _pairs(chain.from_iterable(encoding.offsets for encoding in encodings))
+    offsets += np.repeat(text_starts[:-1], lengths)[:, None]
+    whole = _align(_pairs(iter(word_spans("\n".join(texts)))), ids, offsets)
+
+    piece_starts = list(accumulate(lengths, initial=0))
+    word_starts = np.searchsorted(whole.first_pieces, piece_starts).tolist()
+    return [
+        Pieces(
+            ids[piece:next_piece],
+            np.maximum(whole.word_ids[piece:next_piece] - word, NO_WORD),
+            whole.words[word:next_word] - start,
+            whole.first_pieces[word:next_word] - piece,
+        )
+        for start, (piece, next_piece), (word, next_word) in zip(
+            text_starts, pairwise(piece_starts), pairwise(word_starts), strict=False
+        )
+    ]
 
 
-def special_tokens(tokenizer: PreTrainedTokenizerBase) -> tuple[list[int], list[int]]:
+def special_tokens(tokenizer: FastTokenizer) -> tuple[list[int], list[int]]:
     """The ids that the tokenizer puts before and after a single text."""
-    encoded = tokenizer("a", return_special_tokens_mask=True)
-    ids, is_special = encoded["input_ids"], encoded["special_tokens_mask"]
+    encoding = _plain(tokenizer).encode("a")
+    ids, is_special = encoding.ids, encoding.special_tokens_mask
     return ids[: is_special.index(0)], ids[len(ids) - is_special[::-1].index(0) :]
 
 
@@ -54,16 +76,28 @@ def pad(rows: Sequence[Sequence[int] | NDArray[np.int64]], value: int) -> NDArra
 
 
 def model_inputs(
-    rows: Sequence[Sequence[int] | NDArray[np.int64]], tokenizer: PreTrainedTokenizerBase
+    rows: Sequence[Sequence[int] | NDArray[np.int64]], tokenizer: FastTokenizer
 ) -> dict[str, NDArray[np.int64]]:
     input_ids = pad(rows, tokenizer.pad_token_id)
     is_real = np.arange(input_ids.shape[1]) < np.array([[len(row)] for row in rows])
     return {"input_ids": input_ids, "attention_mask": is_real.astype(np.int64)}
 
 
-def _align(text: str, ids: list[int], offsets: list[tuple[int, int]]) -> Pieces:
-    words = np.array(word_spans(text), dtype=np.int64).reshape(-1, 2)
-    starts, ends = np.array(offsets, dtype=np.int64).reshape(-1, 2).T
+def _plain(tokenizer: FastTokenizer) -> Any:
+    """transformers sets these three anew on each of its own calls."""
+    backend = tokenizer.backend_tokenizer
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = True  # "[SEP]" in a review is text
+    return backend
+
+
+def _pairs(spans: Iterator[tuple[int, int]]) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(spans), np.int64).reshape(-1, 2)
+
+
+def _align(words: NDArray[np.int64], ids: NDArray[np.int64], offsets: NDArray[np.int64]) -> Pieces:
+    starts, ends = offsets.T
     first_word = np.searchsorted(words[:, 1], starts, side="right")
     last_word = np.searchsorted(words[:, 0], ends, side="left") - 1
     in_word = np.flatnonzero((first_word <= last_word) & (starts < ends))
@@ -75,4 +109,4 @@ def _align(text: str, ids: list[int], offsets: list[tuple[int, int]]) -> Pieces:
     word_ids = np.full(len(ids), NO_WORD, dtype=np.int64)
     word_ids[in_word] = rows
     spans = np.stack([words[seen, 0], words[reach, 1]], axis=1)
-    return Pieces(np.array(ids, dtype=np.int64), word_ids, spans, in_word[first])
+    return Pieces(ids, word_ids, spans, in_word[first])

@@ -1,1 +1,3 @@
 """A trained tagger applied to reviews."""
+
+BACKENDS = ("torch", "onnx", "onnx-int8")

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction import tables
 from dilbert_hf.extraction.extractor import chunks
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ def extract_to_file(
     reviews: Iterable[Review],
     output: Path,
 ) -> None:
-    """Write JSON Lines to `output`, which appears only when it is whole.
+    """Write to `output`, in JSON Lines unless named as a table. It appears only when it is whole.
 
     Until then `<output>.partial/` holds the records so far and a journal: a line for each chunk,
     with a hash of its input and of `identity` (the model and its settings). A rerun keeps the
@@ -60,7 +61,11 @@ def extract_to_file(
                 journal_end += journal.write(json.dumps([digest, records_end]).encode() + b"\n")
                 journal.flush()
             records.truncate(records_end)
-            records_path.replace(output)
+            finished = records_path
+            if output.suffix.lower() in tables.SUFFIXES:
+                finished = work / f"mentions{output.suffix}"
+                tables.write_mentions(records_path, finished)
+            finished.replace(output)
     except Timeout:
         raise DilbertError(f"{output}: another run is writing this file") from None
     shutil.rmtree(work)

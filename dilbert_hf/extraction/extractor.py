@@ -1,21 +1,29 @@
 """`AspectExtractor`: reviews of any length in, aspects with character offsets out."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 from typing import Any, Protocol, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
-from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
-from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.data.records import Aspect, CategorizedAspect, Review
 from dilbert_hf.data.words import sentence_spans
-from dilbert_hf.encoders.loading import load_config, load_tokenizer
-from dilbert_hf.encoders.pieces import model_inputs, split_into_pieces
+from dilbert_hf.encoders.files import model_file
+from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction import BACKENDS
+from dilbert_hf.lexicon import categorizing
+from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.decoding import Decoder
 from dilbert_hf.tagging.passages import Window, Windows
+
+logger = logging.getLogger(__name__)
 
 CONFIG_FORMAT_VERSION = 1
 
@@ -33,7 +41,11 @@ class AspectExtractor:
     """Finds aspect terms. Make one with `from_pretrained`, then call it on texts."""
 
     def __init__(
-        self, backend: Backend, tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig
+        self,
+        backend: Backend,
+        tokenizer: FastTokenizer,
+        config: Any,
+        category_table: CategorySimilarity | None = None,
     ) -> None:
         settings = getattr(config, "dilbert", {})
         if settings.get("format_version", 1) > CONFIG_FORMAT_VERSION:
@@ -42,26 +54,47 @@ class AspectExtractor:
         self._backend = backend
         self._tokenizer = tokenizer
         self._windows = Windows(tokenizer)
-        id2label: Any = config.id2label
-        self._decoder = Decoder(id2label, settings.get("decoding", "strict"))
+        self._decoder = Decoder(config.id2label, settings.get("decoding", "strict"))
+        self._categorize = (
+            partial(categorizing.categorize, category_table) if category_table else None
+        )
 
     @classmethod
     def from_pretrained(
-        cls, model: str | os.PathLike[str], *, device: str | None = None, **hub_options: Any
+        cls,
+        model: str | os.PathLike[str],
+        *,
+        device: str | None = None,
+        backend: str = "torch",
+        **hub_options: Any,
     ) -> Self:
         """Load a tagger from a folder or the Hub, onto the best device unless one is named.
 
+        The back ends `"onnx"` and `"onnx-int8"` load what `dilbert export` wrote, without torch.
         `hub_options`, such as `revision` and `token`, go to transformers.
         """
-        from dilbert_hf.extraction.torch_backend import TorchBackend
-
         name = os.fspath(model)
-        config, tokenizer = load_config(name, **hub_options), load_tokenizer(name, **hub_options)
-        if not any("TokenClassification" in kind for kind in config.architectures or ()):
-            raise DilbertError(f"{name}: is not a tagger; `dilbert finetune` makes one from it")
-        backend = TorchBackend.load(name, device, **hub_options)
+        if backend not in BACKENDS:
+            raise DilbertError(f"no back end {backend!r}; there are {', '.join(BACKENDS)}")
+        runner: Backend
+        if backend == "torch":
+            from dilbert_hf.extraction import torch_backend
+
+            runner, tokenizer, config = torch_backend.load(name, device, **hub_options)
+        else:
+            from dilbert_hf.extraction import onnx_backend
+
+            runner, tokenizer, config = onnx_backend.load(name, backend, device, **hub_options)
+        table = None
+        if getattr(config, "dilbert", {}).get("category_table"):
+            if path := model_file(name, categorizing.FILE_NAME, **hub_options):
+                table = CategorySimilarity.load(path)
+            else:
+                logger.warning(
+                    "%s: lacks %s, so gives no categories.", name, categorizing.FILE_NAME
+                )
         try:
-            return cls(backend, tokenizer, config)
+            return cls(runner, tokenizer, config, table)
         except DilbertError as error:
             raise DilbertError(f"{name}: {error}") from None
 
@@ -85,19 +118,49 @@ class AspectExtractor:
         return [review.to_dict() for review in tag_reviews(self, reviews, batch_size)]
 
     def _find(self, texts: Sequence[str], batch_size: int | None) -> list[list[Aspect]]:
-        places = [(row, *span) for row, text in enumerate(texts) for span in sentence_spans(text)]
-        sentences = split_into_pieces(self._tokenizer, [texts[r][a:b] for r, a, b in places])
-        probabilities = [np.empty((len(s.words), 3), dtype=np.float32) for s in sentences]
-        windows = [(i, w) for i, sentence in enumerate(sentences) for w in self._windows(sentence)]
+        """The texts are decoded as one, a line each, and their aspects then handed back."""
+        aspects: list[list[Aspect]] = [[] for _ in texts]
+        whole = "\n".join(texts)
+        starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+        places = [
+            (offset + start, offset + end)
+            for offset, text in zip(starts, texts, strict=False)
+            for start, end in sentence_spans(text)
+        ]
+        sentences = split_into_pieces(self._tokenizer, [whole[start:end] for start, end in places])
+        counts = [len(sentence.words) for sentence in sentences]
+        if not any(counts):
+            return aspects
+        sentence_starts = np.repeat([start for start, _ in places], counts)
+        words = (
+            np.concatenate([sentence.words for sentence in sentences]) + sentence_starts[:, None]
+        )
+        opens_sentence = np.diff(sentence_starts, prepend=-1) > 0
+        logits = self._logits(sentences, batch_size)
+        for aspect in self._decoder.aspects(whole, words, opens_sentence, logits):
+            row = bisect_right(starts, aspect.start) - 1
+            aspects[row].append(self._finished(aspect, offset=starts[row]))
+        return aspects
+
+    def _finished(self, aspect: Aspect, offset: int) -> Aspect:
+        if self._categorize:
+            aspect = CategorizedAspect(**dict(vars(aspect), category=self._categorize(aspect.term)))
+        return replace(aspect, start=aspect.start - offset, end=aspect.end - offset)
+
+    def _logits(self, sentences: Sequence[Pieces], batch_size: int | None) -> NDArray[np.float32]:
+        """A row for each word of the sentences."""
+        firsts = list(accumulate((len(sentence.words) for sentence in sentences), initial=0))
+        logits = np.empty((firsts.pop(), self._decoder.label_count), dtype=np.float32)
+        windows = [
+            (first, window)
+            for first, sentence in zip(firsts, sentences, strict=True)
+            for window in self._windows(sentence)
+        ]
         for batch in self._batches(windows, batch_size):
             inputs = model_inputs([window.input_ids for _, window in batch], self._tokenizer)
-            rows = self._decoder.probabilities(self._backend(**inputs))
-            for (index, window), row in zip(batch, rows, strict=True):
-                probabilities[index][window.words] = row[window.positions]
-        aspects: list[list[Aspect]] = [[] for _ in texts]
-        for (row, start, _), pieces, chances in zip(places, sentences, probabilities, strict=True):
-            aspects[row] += self._decoder.aspects(texts[row], pieces.words + start, chances)
-        return aspects
+            for (first, window), row in zip(batch, self._backend(**inputs), strict=True):
+                logits[first:][window.words] = row[window.positions]
+        return logits
 
     def _batches(
         self, windows: list[tuple[int, Window]], batch_size: int | None
@@ -122,6 +185,11 @@ def tag_reviews(
         found = extractor._find([review.text for review in chunk], batch_size)
         for review, aspects in zip(chunk, found, strict=True):
             yield replace(review, aspects=tuple(aspects))
+
+
+def categorizer_of(extractor: AspectExtractor) -> Callable[[str], str | None] | None:
+    """The function from a term to its category, if the tagger gives categories."""
+    return extractor._categorize
 
 
 def chunks(reviews: Iterable[Review]) -> Iterator[list[Review]]:

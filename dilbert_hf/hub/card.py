@@ -24,7 +24,8 @@ _TITLES = {
     "finetune": "Aspect tagger",
 }
 _PIPELINES = {"cmlm": "fill-mask", "cpp": "feature-extraction", "finetune": "token-classification"}
-_TARGET_LOSS_SETTINGS = ("target_ratio", "target_sentences", "aspect_share", "_weight")
+_TARGET_SETTINGS = ("target_ratio", "target_sentences", "swapped_copies", "aspect_share")
+_TARGET_WEIGHTS = ("share_weight", "entropy_weight", "category_weight", "product_weight")
 
 
 def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
@@ -36,6 +37,7 @@ def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
         record=record,
         last=last,
         title=title,
+        gives=last.get("gives", []),
         model_id=model_id,
         categories=next((s["categories"] for s in record["stages"][::-1] if s["categories"]), []),
         text=_as_text,
@@ -94,11 +96,11 @@ def _metadata(record: Record, title: str) -> ModelCardData:
 def _settings(stage: dict[str, Any]) -> str:
     outcome = {name: value for name, value in stage["outcome"].items() if name != "losses"}
     settings = {**stage["settings"], **stage["settings"]["trainer"], **outcome}
-    unused = () if settings.get("target_ratio") else _TARGET_LOSS_SETTINGS
+    unused = () if settings.get("target_ratio") else (*_TARGET_SETTINGS, *_TARGET_WEIGHTS)
     return ", ".join(
         f"`{name}` {f'{value:.3g}' if isinstance(value, float) else _as_text(value)}"
         for name, value in {**settings, "seed": stage["seed"]}.items()
-        if value is not None and name != "trainer" and not name.endswith(unused)
+        if value is not None and name not in ("trainer", *unused)
     )
 
 

@@ -27,10 +27,12 @@ _CHECKPOINT_FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
     "special_tokens_map.json",
+    "categories.safetensors",
     FILE_NAME,
 )
 # What decides a model's behaviour, whoever saved it. Other files beside these are the user's.
-_MODEL_FILES = ("config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*")
+_MODEL_FILES = ["config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*"]
+_MODEL_FILES += ["categories.safetensors", "*model*.onnx"]
 
 
 def is_checkpoint_file(name: str) -> bool:

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dilbert_hf.data.categories import clean_categories
 from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.similarity.stop_words import is_content_word
-from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity
+from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity, unit
 from dilbert_hf.similarity.vectors import Vectors, read_bin, read_vec, train_fasttext
 
 logger = logging.getLogger(__name__)
 
 TRAIN_FASTTEXT = "fasttext"
+_KEPT_VECTORS = 20_000
 _READERS = {".bin": read_bin, ".vec": read_vec}
 
 
@@ -92,15 +92,11 @@ def _cosine_table(
 ) -> CategorySimilarity:
     matrix = np.stack([vectors[word] for word in words])
     origin = matrix.mean(axis=0) if center else np.zeros_like(matrix[0])
-    matrix = _unit(matrix - origin)
+    matrix = unit(matrix - origin)
     scores = np.full((len(words), len(categories)), UNRELATED, dtype=np.float32)
     for column, (name, parts) in enumerate(categories.items()):
         if known := [vectors[part] - origin for part in parts if part in vectors]:
-            scores[:, column] = matrix @ _unit(_unit(np.stack(known)).mean(axis=0))
+            scores[:, column] = matrix @ unit(unit(np.stack(known)).mean(axis=0))
         else:
             logger.warning("The vectors lack the category %r, so no word is near it.", name)
-    return CategorySimilarity(words, list(categories), scores.clip(-1, 1))
-
-
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return CategorySimilarity(words, list(categories), scores.clip(-1, 1), matrix[:_KEPT_VECTORS])

@@ -23,9 +23,12 @@ class CategorySimilarity:
     """Cosine similarities, a row for each lower-case word and a column for each category.
 
     A word without a row (a stop word, punctuation, an unknown word) scores -1 everywhere.
+    `vectors` are those of the first words, if any were kept; they relate words to each other.
     """
 
-    def __init__(self, words: Sequence[str], categories: Sequence[str], scores: Any) -> None:
+    def __init__(
+        self, words: Sequence[str], categories: Sequence[str], scores: Any, vectors: Any = None
+    ) -> None:
         self.words = tuple(words)
         self.categories = tuple(categories)
         scores = np.asarray(scores, dtype=np.float32)
@@ -36,6 +39,9 @@ class CategorySimilarity:
             )
         if not np.isfinite(scores).all():
             raise DilbertError("similarity scores must be finite")
+        self._vectors = np.asarray(np.empty((0, 0)) if vectors is None else vectors, np.float16)
+        if self._vectors.ndim != 2 or len(self._vectors) > len(self.words):
+            raise DilbertError(f"vectors of shape {self._vectors.shape} do not fit the words")
         # The extra last row answers for every word that has none of its own.
         self._scores = np.vstack([scores, np.full_like(scores, UNRELATED, shape=scores.shape[1])])
         self._rows = {word: row for row, word in enumerate(self.words)}
@@ -48,13 +54,21 @@ class CategorySimilarity:
         """The scores of these words, in any case: one row each."""
         return self._scores[[self._rows.get(word.lower(), -1) for word in words]]
 
+    def vectors_of(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The unit vectors of these words, or zeros where the table keeps none."""
+        rows = np.array([self._rows.get(word.lower(), len(self.words)) for word in words], int)
+        is_kept = rows < len(self._vectors)
+        vectors = np.zeros((len(words), self._vectors.shape[1]), dtype=np.float32)
+        vectors[is_kept] = self._vectors[rows[is_kept]]
+        return vectors
+
     def select(self, categories: Sequence[str]) -> Self:
         """The table of some of the categories, named in any case."""
         columns = {name.lower(): column for column, name in enumerate(self.categories)}
         if unknown := [name for name in categories if name.lower() not in columns]:
             raise DilbertError(f"the similarity table has no category {unknown[0]!r}")
         chosen = [columns[name.lower()] for name in categories]
-        return type(self)(self.words, categories, self.scores[:, chosen])
+        return type(self)(self.words, categories, self.scores[:, chosen], self._vectors)
 
     def nearest(self, category: str, count: int = 10) -> list[tuple[str, float]]:
         """The words most like a category, best first."""
@@ -63,7 +77,7 @@ class CategorySimilarity:
         return [(self.words[row], float(scores[row])) for row in best if scores[row] > UNRELATED]
 
     def digest(self) -> str:
-        """A short hash of the whole table."""
+        """A short hash of the words, categories and scores. The vectors lie behind the scores."""
         names = json.dumps([self.words, self.categories]).encode()
         return hashlib.sha256(names + self.scores.tobytes()).hexdigest()[:16]
 
@@ -72,6 +86,8 @@ class CategorySimilarity:
         header = {"format_version": FORMAT_VERSION, "categories": self.categories}
         words = np.frombuffer(json.dumps(self.words).encode(), dtype=np.uint8)
         tensors: dict[str, NDArray[Any]] = {"scores": self.scores, "words": words}
+        if self._vectors.size:
+            tensors["vectors"] = self._vectors
         save_file(tensors, _file(path), metadata={"dilbert_similarity": json.dumps(header)})
 
     @classmethod
@@ -83,7 +99,8 @@ class CategorySimilarity:
                 if header["format_version"] > FORMAT_VERSION:
                     raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to read it")
                 words = json.loads(file.get_tensor("words").tobytes())
-                return cls(words, header["categories"], file.get_tensor("scores"))
+                vectors = file.get_tensor("vectors") if "vectors" in set(file.keys()) else None
+                return cls(words, header["categories"], file.get_tensor("scores"), vectors)
         except FileNotFoundError:
             raise DilbertError(f"{_file(path)}: no such file") from None
         except (SafetensorError, KeyError, TypeError, json.JSONDecodeError) as error:
@@ -92,11 +109,15 @@ class CategorySimilarity:
     def __reduce__(self) -> tuple[Any, ...]:
         # `datasets` pickles this on every `map` to fingerprint it, and is slow on large
         # containers; one string and one array hash in milliseconds.
-        return _unpickle, (json.dumps(self.words), self.categories, self.scores)
+        return _unpickle, (json.dumps(self.words), self.categories, self.scores, self._vectors)
 
 
-def _unpickle(words: str, categories: Sequence[str], scores: Any) -> CategorySimilarity:
-    return CategorySimilarity(json.loads(words), categories, scores)
+def unit(vectors: NDArray[Any]) -> NDArray[np.float32]:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def _unpickle(words: str, *rest: Any) -> CategorySimilarity:
+    return CategorySimilarity(json.loads(words), *rest)
 
 
 def _file(path: str | os.PathLike[str]) -> Path:

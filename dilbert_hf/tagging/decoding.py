@@ -1,79 +1,94 @@
-"""From a tagger's logits to aspects."""
+"""From a tagger's logits to aspects, in array operations over many sentences at once."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.data.records import Aspect
-from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, tag_runs
+from dilbert_hf.data.records import SENTIMENTS, Aspect
+from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES
 from dilbert_hf.errors import DilbertError
 
 # "strict" is the paper's: the likeliest tag of each word, and an I with no B opens nothing.
 # "joint" first decides whether a word is in an aspect at all, and lets an I open one.
 Decoding = Literal["strict", "joint"]
 
-_HYPHENS = "-\u2010\u2011"
+_INNER_HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W_].)(?=[^\W_])")
 _ROLES = {"O": OUTSIDE, "B": BEGIN, "I": INSIDE}
 
 
 class Decoder:
     def __init__(self, id2label: Mapping[int, str], decoding: Decoding) -> None:
-        prefixes = [id2label[index].partition("-")[0] for index in range(len(id2label))]
-        if set(prefixes) != set(_ROLES):
+        tags = [id2label[index].partition("-") for index in range(len(id2label))]
+        if {role for role, _, _ in tags} != set(_ROLES):
             raise DilbertError(f"its labels are not O, B- and I- tags: {[*id2label.values()][:5]}")
-        self._roles = np.eye(len(_ROLES), dtype=np.float32)[[_ROLES[p] for p in prefixes]]
+        self._roles = np.array([[role == name for name in _ROLES] for role, _, _ in tags], float)
+        self._polarities = np.array([[p == kind for p in POLARITIES] for _, _, kind in tags], float)
+        self._gives_sentiment = all(kind in POLARITIES for role, _, kind in tags if role != "O")
         self._is_strict = decoding == "strict"
-
-    def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Of O, B and I, each summed over the labels that share it."""
-        weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return (weights / weights.sum(axis=-1, keepdims=True)) @ self._roles
+        self.label_count = len(tags)
 
     def aspects(
-        self, text: str, words: NDArray[np.int64], probabilities: NDArray[np.float32]
+        self,
+        text: str,
+        words: NDArray[np.int64],
+        opens_sentence: NDArray[np.bool_],
+        logits: NDArray[np.float32],
     ) -> list[Aspect]:
-        """One sentence's aspects. A score is the mean chance that its words are in an aspect."""
-        in_aspect = 1 - probabilities[:, OUTSIDE]
-        if self._is_strict:
-            tags = probabilities.argmax(axis=1)
-        else:
-            tags = np.where(
-                in_aspect > 0.5, BEGIN + probabilities[:, BEGIN:].argmax(axis=1), OUTSIDE
+        """The arrays have a row for each word. Spans are decided on the sum over polarities."""
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
+        chances = weights / weights.sum(axis=1, keepdims=True)
+        roles = chances @ self._roles
+        inside, continues = self._tags(roles, opens_sentence)
+        firsts, lasts = _runs(*_with_whole_compounds(inside, continues, text, words))
+
+        def summed(values: NDArray[np.float64]) -> NDArray[np.float64]:
+            totals = np.insert(values.cumsum(axis=0), 0, 0, axis=0)
+            return totals[lasts + 1] - totals[firsts]
+
+        scores = (summed(1 - roles[:, OUTSIDE]) / (lasts + 1 - firsts)).round(4).tolist()
+        sentiments: list[tuple[str | None, float | None]] = [(None, None)] * len(scores)
+        if self._gives_sentiment:
+            votes = summed(chances @ self._polarities)
+            shares = (votes.max(axis=1) / votes.sum(axis=1)).round(4).tolist()
+            sentiments = [(SENTIMENTS[i], p) for i, p in zip(votes.argmax(1), shares, strict=True)]
+        rows = zip(words[firsts, 0].tolist(), words[lasts, 1].tolist(), strict=True)
+        return [
+            Aspect(term, start, end, score, sentiment, sentiment_score=share)
+            for (start, end), score, (sentiment, share) in zip(
+                rows, scores, sentiments, strict=True
             )
-        if not tags.any():
-            return []
-        runs = tag_runs(tags.tolist(), strict=self._is_strict)
-        aspects = []
-        for first, stop in _with_whole_compounds(runs, text, words.tolist()):
-            start, end = int(words[first, 0]), int(words[stop - 1, 1])
-            if any(map(str.isalnum, term := text[start:end])):
-                score = round(float(in_aspect[first:stop].mean()), 4)
-                aspects.append(Aspect(term, start, end, score))
-        return aspects
+            if any(map(str.isalnum, term := text[start:end]))
+        ]
+
+    def _tags(
+        self, roles: NDArray[np.float64], opens_sentence: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Whether each word is in an aspect, and whether in that of the word before."""
+        inside = roles.argmax(axis=1) != OUTSIDE if self._is_strict else roles[:, OUTSIDE] < 0.5
+        is_i = roles[:, INSIDE] > roles[:, BEGIN]
+        continues = inside & is_i & np.roll(inside, 1) & ~opens_sentence
+        if self._is_strict:
+            opener = np.maximum.accumulate(np.where(continues, 0, np.arange(len(inside))))
+            inside &= ~is_i[opener]
+        return inside, continues & inside
 
 
 def _with_whole_compounds(
-    runs: list[tuple[int, int]], text: str, words: list[list[int]]
-) -> list[tuple[int, int]]:
-    """Widen and merge runs so that none ends within "Wi-Fi" or "check-in"."""
+    inside: NDArray[np.bool_], continues: NDArray[np.bool_], text: str, words: NDArray[np.int64]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Widen and merge aspects so that none ends within "Wi-Fi" or "check-in"."""
+    hyphen_edges = [edge for hyphen in _INNER_HYPHEN.finditer(text) for edge in hyphen.span()]
+    is_joined = (words[:, 0] == np.roll(words[:, 1], 1)) & np.isin(words[:, 0], hyphen_edges)
+    compound = np.cumsum(~is_joined)
+    inside = np.isin(compound, compound[inside])
+    return inside, continues | (is_joined & inside)
 
-    def is_joined_to_previous(index: int) -> bool:
-        if not 0 < index < len(words) or (edge := words[index][0]) != words[index - 1][1]:
-            return False
-        return any(
-            text[at] in _HYPHENS and text[at - 1 : at].isalnum() and text[at + 1 : at + 2].isalnum()
-            for at in (edge - 1, edge)
-        )
 
-    widened: list[tuple[int, int]] = []
-    for first, stop in runs:
-        while is_joined_to_previous(first):
-            first -= 1
-        while is_joined_to_previous(stop):
-            stop += 1
-        if widened and first < widened[-1][1]:
-            first = widened.pop()[0]
-        widened.append((first, stop))
-    return widened
+def _runs(
+    inside: NDArray[np.bool_], continues: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first and the last word of each aspect."""
+    return np.flatnonzero(inside & ~continues), np.flatnonzero(inside & ~np.roll(continues, -1))

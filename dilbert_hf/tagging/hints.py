@@ -1,71 +1,49 @@
-"""What raw text says about its own words: which name the product, and which a category."""
+"""Unlabelled sentences as rows, with what the lexicon suggests of each word in place of a tag."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from transformers import PreTrainedTokenizerBase
 
 from dilbert_hf.data.words import lowercase_words
-from dilbert_hf.encoders.pieces import split_into_pieces
-from dilbert_hf.similarity.stop_words import is_content_word
-from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity
+from dilbert_hf.encoders.pieces import FastTokenizer, split_into_pieces
+from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.tagging.features import word_labeled_rows
 from dilbert_hf.tagging.passages import Windows
 
 # The labels of words in unlabelled rows. Real tags are 0 and up.
-NO_HINT, PRODUCT_NAME, NEAR_CATEGORY = -1, -2, -3
+NO_HINT, PRODUCT_NAME, TERM_BEGINS, TERM_GOES_ON = -1, -2, -3, -4
 
-_NEAR_CATEGORY_SHARE = 0.04
 _MIN_WORDS = 4  # "Thanks!" has no aspect, and should not be pushed to have its share of them
-
-
-def find_product_names(texts: Iterable[str]) -> list[str]:
-    """English reviews say "this laptop" and "my Mac" of the product, but "the fan" of its parts."""
-    counts = Counter(
-        pair
-        for text in texts
-        for pair in pairwise(lowercase_words(text))
-        if pair[0] in ("this", "my", "the") and is_content_word(pair[1])
-    )
-    after_this = {word: count for (first, word), count in counts.most_common() if first == "this"}
-    frequent = max(5, 0.04 * max(after_this.values(), default=0))
-    return [
-        word
-        for word, count in after_this.items()
-        if count >= frequent and count + counts["my", word] >= 0.3 * counts["the", word]
-    ]
+# The lexicon's terms are not all aspects, and a tagger that is held below them picks the best.
+_ASPECTS_PER_TERM = 0.75
+_SHARE_BOUNDS = (0.03, 0.3)
 
 
 def hinted_rows(
-    sentences: Sequence[str],
-    tokenizer: PreTrainedTokenizerBase,
-    similarity: CategorySimilarity,
-    product_names: Collection[str],
+    sentences: Sequence[str], tokenizer: FastTokenizer, lexicon: Lexicon
 ) -> Iterator[dict[str, Any]]:
-    """Rows like the labelled ones, with a hint in place of each word's tag."""
     sentences = [s for s in sentences if len(lowercase_words(s)) >= _MIN_WORDS] or sentences
-    pieces = split_into_pieces(tokenizer, sentences)
-    words = [
-        [sentence[start:end].lower() for start, end in aligned.words.tolist()]
-        for sentence, aligned in zip(sentences, pieces, strict=True)
-    ]
-    names = [lowercase_words(name + ending) for name in product_names for ending in ("", "s")]
-    singles = {name[0] for name in names if len(name) == 1}
-    scores = [
-        np.where([word in singles for word in row], UNRELATED, similarity.lookup(row).max(axis=1))
-        for row in words
-    ]
-    threshold = np.quantile(np.concatenate([*scores, [UNRELATED]]), 1 - _NEAR_CATEGORY_SHARE)
+    names: dict[str, list[list[str]]] = {}
+    for name in filter(None, map(str.split, lexicon.product_names)):
+        names.setdefault(name[0], []).append(name)
     windows = Windows(tokenizer)
-    for aligned, row, row_scores in zip(pieces, words, scores, strict=True):
-        hints = np.where((row_scores >= threshold) & (row_scores > 0), NEAR_CATEGORY, NO_HINT)
-        for start in range(len(row)):
-            # After another content word it may end an aspect instead: "operating system".
-            if start == 0 or not is_content_word(row[start - 1]):
-                for name in names:
-                    if row[start : start + len(name)] == name:
-                        hints[start : start + len(name)] = PRODUCT_NAME
-        yield from word_labeled_rows(aligned, hints.tolist(), windows)
+    for sentence, pieces in zip(sentences, split_into_pieces(tokenizer, sentences), strict=True):
+        words = [sentence[start:end].lower() for start, end in pieces.words.tolist()]
+        hints = [NO_HINT] * len(words)
+        for start, stop in lexicon.find(words):
+            hints[start:stop] = [TERM_BEGINS] + [TERM_GOES_ON] * (stop - start - 1)
+        for start, word in enumerate(words):
+            for name in names.get(word, ()):
+                # After a term's word it may end an aspect instead: "coffee machine".
+                ends_term = start and words[start - 1] in lexicon.term_words
+                if words[start : start + len(name)] == name and not ends_term:
+                    hints[start : start + len(name)] = [PRODUCT_NAME] * len(name)
+        yield from word_labeled_rows(pieces, hints, windows)
+
+
+def estimate_aspect_share(rows: Sequence[dict[str, Any]]) -> float:
+    """The share of the target's words that are in aspects, from the share that are in terms."""
+    labels = np.array([label for row in rows for label in row["labels"] if label >= TERM_GOES_ON])
+    in_terms = np.count_nonzero(labels <= TERM_BEGINS) / max(len(labels), 1)
+    return round(float(np.clip(_ASPECTS_PER_TERM * in_terms, *_SHARE_BOUNDS)), 4)

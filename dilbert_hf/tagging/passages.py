@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from transformers import PreTrainedTokenizerBase
 
-from dilbert_hf.encoders.pieces import Pieces, special_tokens
+from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, special_tokens
 
 # Taggers learn from sentences, and do worse at positions that they have hardly seen.
 WINDOW_LENGTH = 128
@@ -25,7 +24,7 @@ class Window:
 class Windows:
     """Cuts a sentence into overlapping windows, so that each word is seen with context."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+    def __init__(self, tokenizer: FastTokenizer) -> None:
         self._before, self._after = special_tokens(tokenizer)
         length = min(WINDOW_LENGTH, tokenizer.model_max_length)
         self._room = length - len(self._before) - len(self._after)

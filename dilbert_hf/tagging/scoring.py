@@ -1,5 +1,6 @@
 """Exact-match precision, recall and F1 of character spans, through `evaluate` and seqeval."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -9,7 +10,7 @@ import evaluate
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
-from dilbert_hf.data.records import Review, Span
+from dilbert_hf.data.records import SENTIMENTS, Review, Span
 from dilbert_hf.data.tags import TAGS, disjoint_layers, spans_to_tags
 from dilbert_hf.data.words import lowercase_words
 
@@ -50,7 +51,45 @@ def score(
     if categories:
         names = {tuple(lowercase_words(name)) for name in categories}
         scores["without_category_names"] = _score(gold, predicted, names)
-    return scores
+    return scores | _sentiment_scores(gold, predicted)
+
+
+def commonest_errors(
+    gold: Sequence[Review], predicted: Sequence[Review], limit: int
+) -> dict[str, list[tuple[str, int]]]:
+    """A wrong boundary is in both lists: the true term is missed, and the found one is false."""
+
+    def only_in(these: Sequence[Review], others: Sequence[Review]) -> list[tuple[str, int]]:
+        terms = (
+            " ".join(review.text[start:end].lower().split())
+            for review, other in zip(these, others, strict=True)
+            for start, end in sorted(
+                {a.span for a in review.aspects} - {a.span for a in other.aspects}
+            )
+        )
+        return Counter(terms).most_common(limit)
+
+    return {"misses": only_in(gold, predicted), "false_alarms": only_in(predicted, gold)}
+
+
+def _sentiment_scores(gold: Sequence[Review], predicted: Sequence[Review]) -> dict[str, Any]:
+    """Span and sentiment together. A true span without one of the three counts on neither side."""
+    hits = matched = expected = found = 0
+    for true_review, review in zip(gold, predicted, strict=True):
+        truth: dict[Span, set[str | None]] = {}
+        for aspect in true_review.aspects:
+            truth.setdefault(aspect.span, set()).update({aspect.sentiment} & {*SENTIMENTS})
+        expected += sum(map(bool, truth.values()))
+        for aspect in review.aspects:
+            if aspect.sentiment and truth.get(aspect.span) != set():
+                found += 1
+                matched += aspect.span in truth
+                hits += aspect.sentiment in truth.get(aspect.span, ())
+    if not (expected and found):
+        return {}
+    scores = {"precision": hits / found, "recall": hits / expected}
+    scores |= {"f1": 2 * hits / (found + expected), "support": expected}
+    return {"with_sentiment": scores, "sentiment_accuracy": hits / max(matched, 1)}
 
 
 def _score(

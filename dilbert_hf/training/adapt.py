@@ -15,12 +15,12 @@ from dilbert_hf.training.recipes import Recipe
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages import (
     Domain,
-    UnlabeledTarget,
     run_cmlm,
     run_cpp,
     run_finetune,
     run_similarity,
 )
+from dilbert_hf.training.tagger_data import UnlabeledTarget
 from dilbert_hf.training.trainer import check_settings
 
 logger = logging.getLogger(__name__)

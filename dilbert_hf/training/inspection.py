@@ -7,6 +7,7 @@ import numpy as np
 
 from dilbert_hf.data.corpus import sample_sentences
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.lexicon.terms import build_lexicon
 from dilbert_hf.pretraining.masking import (
     IGNORED,
     DataCollatorForCategoryMasking,
@@ -14,12 +15,12 @@ from dilbert_hf.pretraining.masking import (
 )
 from dilbert_hf.pretraining.proxy_labels import category_scores, choose_beta
 from dilbert_hf.similarity.table import CategorySimilarity
-from dilbert_hf.tagging.hints import find_product_names
 from dilbert_hf.training.recipes import CmlmSettings, CppSettings, Recipe
 from dilbert_hf.training.stages import Domain
 
 _DEAD_RATE, _SATURATED_RATE = 0.01, 0.9
 _NEAREST_WORDS = 8
+_TERMS = 30
 
 
 def describe(
@@ -50,8 +51,13 @@ def describe(
         chosen, recipe.model, own_table if cmlm.scoring == "own" else table, cmlm, seed
     )
 
+    sample = sample_sentences(target.corpus, recipe.finetune.target_sentences, seed, scratch)
+    lexicon = build_lexicon(sample, own_table)
+    likeliest = sorted(lexicon.terms, key=lambda term: -lexicon.terms[term])[:_TERMS]
+    yield f"\nLikely terms, of {len(lexicon.terms):,} (the source's labels will thin them out)"
+    yield f"  {', '.join(map(' '.join, likeliest)) or 'none found'}"
     yield "\nNames of the product, not of aspects (add more with --product)"
-    yield f"  {', '.join(find_product_names(target.corpus)) or 'none found'}"
+    yield f"  {', '.join(lexicon.product_names) or 'none found'}"
 
     for name, rate in zip(target.categories, rates, strict=True):
         if rate < _DEAD_RATE:

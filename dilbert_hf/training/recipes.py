@@ -68,14 +68,18 @@ class FinetuneSettings(StageSettings):
     trainer: Mapping[str, Any] = _trainer(num_train_epochs=3)
     freeze_embeddings: bool = _setting(False, "leave the word embeddings as they are")
     decoding: Literal["strict", "joint"] = _setting("strict", "how tags become spans")
-    # The rest is the loss on unlabelled target text, which is not in the paper.
+    threshold: float = _setting(0.5, "the chance from which a word is in an aspect", _SHARE)
+    dropout: float | None = _setting(None, "'none' for the model's own rates", (0, 0.9))
+    sentiment_weight: float = _setting(0.0, "of the source's polarity; 0 for spans alone", _WEIGHT)
+    # The rest draws on unlabelled target text, and does nothing while the ratio is 0.
     target_ratio: float = _setting(0.0, "unlabelled sentences for each labelled one", (0, 100))
-    target_sentences: int | None = _setting(8000, "how many to sample; 'none' for all", _ANY_COUNT)
-    aspect_share: float = _setting(0.08, "the expected share of words in aspects", _SHARE)
-    share_weight: float = _setting(1.5, "the pull towards that share", _WEIGHT)
-    entropy_weight: float = _setting(0.045, "the pull towards confident tags", _WEIGHT)
-    category_weight: float = _setting(0.45, "the pull on words most like a category", _WEIGHT)
-    product_weight: float = _setting(1.5, "the push on names of the product itself", _WEIGHT)
+    target_sentences: int | None = _setting(50000, "how many to sample; 'none' for all", _ANY_COUNT)
+    swapped_copies: int = _setting(2, "of the source, with the target's terms in it", (0, 100))
+    aspect_share: float | None = _setting(None, "of words in aspects; 'none' to estimate", _SHARE)
+    share_weight: float = _setting(2.5, "the pull towards that share", _WEIGHT)
+    entropy_weight: float = _setting(0.075, "the pull towards confident tags", _WEIGHT)
+    category_weight: float = _setting(0.75, "the pull on terms that are near a category", _WEIGHT)
+    product_weight: float = _setting(2.5, "the push on names of the product itself", _WEIGHT)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,12 +120,15 @@ RECIPES = {
             cmlm=None,
             cpp=None,
             finetune=FinetuneSettings(
-                batch_size=40,
+                batch_size=24,
                 # Steps, not epochs: the time is then the same for any amount of data.
-                trainer={"max_steps": 300, "learning_rate": 1e-4, "warmup_steps": 0.1},
+                trainer={"max_steps": 700, "learning_rate": 2e-4, "warmup_steps": 0.1},
                 freeze_embeddings=True,
                 decoding="joint",
-                target_ratio=0.67,
+                threshold=0.7,
+                dropout=0.0,  # too few steps to overfit, and a CPU is slow to draw the masks
+                sentiment_weight=2.0,
+                target_ratio=0.4,
             ),
         ),
         Recipe(name="paper"),

@@ -14,20 +14,21 @@ from transformers import DataCollatorWithPadding, PreTrainedTokenizerBase, set_s
 
 from dilbert_hf.data.categories import clean_categories
 from dilbert_hf.data.corpus import Corpus, sample_sentences
-from dilbert_hf.data.records import Review
+from dilbert_hf.data.records import SENTIMENTS, Review
+from dilbert_hf.data.tags import POLAR_TAGS, TAGS
 from dilbert_hf.encoders.loading import load_tokenizer, load_trainable_config, load_weights
 from dilbert_hf.extraction.extractor import CONFIG_FORMAT_VERSION
 from dilbert_hf.hub.record import fingerprint, identify, lineage, new_record
+from dilbert_hf.lexicon import categorizing
 from dilbert_hf.pretraining.masked_lm import load_masked_lm
 from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, tokenize_for_masking
 from dilbert_hf.pretraining.proxy_labels import add_proxy_labels, category_scores, choose_beta
 from dilbert_hf.pretraining.proxy_model import proxy_model_class
 from dilbert_hf.similarity.build import build_similarity
 from dilbert_hf.similarity.table import CategorySimilarity
-from dilbert_hf.tagging.features import collate, labeled_rows
-from dilbert_hf.tagging.hints import find_product_names, hinted_rows
+from dilbert_hf.tagging.features import collate
 from dilbert_hf.tagging.loss import TaggingLoss
-from dilbert_hf.tagging.model import load_for_tagging
+from dilbert_hf.tagging.model import build_in_threshold, load_for_tagging, set_dropout
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.recipes import (
     CmlmSettings,
@@ -37,12 +38,13 @@ from dilbert_hf.training.recipes import (
     StageSettings,
 )
 from dilbert_hf.training.run_folder import RunFolder
+from dilbert_hf.training.tagger_data import UnlabeledTarget, prepare_tagger_data
 from dilbert_hf.training.trainer import train
 
 logger = logging.getLogger(__name__)
 
 # Raise a stage's number when its code gives other results, so that old folders are not reused.
-_CODE_VERSIONS = {"similarity": 1, "cmlm": 1, "cpp": 1, "finetune": 1}
+_CODE_VERSIONS = {"similarity": 2, "cmlm": 1, "cpp": 1, "finetune": 2}
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,10 @@ class Domain:
 
 
 @dataclass(frozen=True)
-class UnlabeledTarget:
-    """What the tagger's loss on unlabelled text draws on."""
-
-    corpus: Corpus
-    similarity: CategorySimilarity
-    product_names: Sequence[str] = ()  # the user's, beside those found in the text
+class _Fitted:
+    network: Any
+    outcome: dict[str, Any]  # for the record
+    category_table: CategorySimilarity | None = None
 
 
 @dataclass(frozen=True)
@@ -122,13 +122,13 @@ def run_cmlm(
         ]
         return concatenate_datasets([part for part in parts if len(part)] or parts)
 
-    def fit(tokenizer: PreTrainedTokenizerBase, key: str, checkpoints: Path) -> Any:
+    def fit(tokenizer: PreTrainedTokenizerBase, key: str, checkpoints: Path) -> _Fitted:
         rows = once(lambda: prepare(tokenizer, key))
         network = load_masked_lm(model)
         collator = DataCollatorForCategoryMasking(
             tokenizer, settings.alpha, settings.strategy, seed
         )
-        return network, train(network, rows, collator, settings, seed, checkpoints)
+        return _Fitted(network, train(network, rows, collator, settings, seed, checkpoints))
 
     facts = {
         "text": [domain.corpus.facts() for domain in domains],
@@ -166,12 +166,13 @@ def run_cpp(
         )
         return rows, {"beta": beta, "label_rate": rate}
 
-    def fit(tokenizer: PreTrainedTokenizerBase, key: str, checkpoints: Path) -> Any:
+    def fit(tokenizer: PreTrainedTokenizerBase, key: str, checkpoints: Path) -> _Fitted:
         rows, threshold = once(lambda: prepare(tokenizer, key))
         model_class = proxy_model_class(load_trainable_config(model).model_type)
         network, _ = load_weights(model_class, model, categories=similarity.categories)
         collator = partial(_pad_proxy_rows, padding=DataCollatorWithPadding(tokenizer))
-        return network, {**threshold, **train(network, rows, collator, settings, seed, checkpoints)}
+        outcome = train(network, rows, collator, settings, seed, checkpoints)
+        return _Fitted(network, threshold | outcome)
 
     facts = {
         "text": [corpus.facts()],
@@ -192,45 +193,46 @@ def run_finetune(
 ) -> Path:
     """Train the tagger on the source's labels. The target's categories are kept in its config."""
 
-    def prepare(tokenizer: PreTrainedTokenizerBase) -> tuple[Dataset, int]:
-        rows = list(labeled_rows(labeled, tokenizer))
-        labeled_count = len(rows)
-        if target:
-            names = [*find_product_names(target.corpus), *target.product_names]
-            logger.info("Names of the product, not of aspects: %s.", ", ".join(names) or "none")
-            sample = sample_sentences(target.corpus, settings.target_sentences, seed, run.data)
-            rows += hinted_rows(list(sample), tokenizer, target.similarity, names)
-        return Dataset.from_list(rows), labeled_count
+    sentiments = [aspect.sentiment for review in labeled for aspect in review.aspects]
+    is_polar = settings.sentiment_weight > 0 and not set(sentiments).isdisjoint(SENTIMENTS)
 
-    def fit(tokenizer: PreTrainedTokenizerBase, key: str, checkpoints: Path) -> Any:
-        rows, labeled_count = once(lambda: prepare(tokenizer))
-        network = load_for_tagging(model)
+    def fit(tokenizer: PreTrainedTokenizerBase, key: str, checkpoints: Path) -> _Fitted:
+        data = once(
+            lambda: prepare_tagger_data(labeled, target, tokenizer, settings, seed, run.data)
+        )
+        network = load_for_tagging(model, POLAR_TAGS if is_polar else TAGS)
         network.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+        if settings.dropout is not None:
+            set_dropout(network, settings.dropout)
         network.config.dilbert = {
             "format_version": CONFIG_FORMAT_VERSION,
             "categories": list(categories),
             "decoding": settings.decoding,
+            "category_table": data.category_table is not None,
         }
         loss = TaggingLoss(
-            settings.aspect_share,
+            data.aspect_share or 0,
             settings.share_weight,
             settings.entropy_weight,
             settings.category_weight,
             settings.product_weight,
+            settings.sentiment_weight,
         )
         collator = partial(collate, tokenizer=tokenizer)
-        pool, drawn = len(rows) - labeled_count, round(settings.target_ratio * labeled_count)
-        return network, train(
-            network, rows, collator, settings, seed, checkpoints, loss, pool=pool, drawn=drawn
-        )
+        pool = len(data.rows) - data.labeled_count
+        turns = {"pool": pool, "drawn": round(settings.target_ratio * data.labeled_count)}
+        outcome = train(network, data.rows, collator, settings, seed, checkpoints, loss, **turns)
+        build_in_threshold(network, settings.threshold)
+        return _Fitted(network, {**outcome, "aspect_share": data.aspect_share}, data.category_table)
 
     spans = [(review.text, [aspect.span for aspect in review.aspects]) for review in labeled]
     labels = {
         "texts": len(labeled),
         "aspects": sum(len({aspect.span for aspect in review.aspects}) for review in labeled),
-        "digest": fingerprint(spans),
+        "digest": fingerprint(spans, sentiments) if is_polar else fingerprint(spans),
     }
     facts: dict[str, Any] = {"labeled": labels, "categories": list(categories)}
+    facts["gives"] = ["sentiment"] * is_polar + ["category"] * bool(target)
     if target:
         facts["text"] = [target.corpus.facts()]
         facts["similarity"] = [target.similarity.digest()]
@@ -250,7 +252,7 @@ def _train_stage(
     settings: StageSettings,
     seed: int,
     data_facts: dict[str, Any],
-    fit: Callable[[PreTrainedTokenizerBase, str, Path], Any],
+    fit: Callable[[PreTrainedTokenizerBase, str, Path], _Fitted],
 ) -> Path:
     load_trainable_config(model)  # a wrong name is explained here
     facts = {"stage": stage, "seed": seed, "settings": asdict(settings), **data_facts}
@@ -260,9 +262,9 @@ def _train_stage(
         logger.info("Training %s from %s.", stage, model)
         tokenizer = load_tokenizer(model)
         set_seed(seed)
-        network, outcome = fit(tokenizer, key, checkpoints)
-        once(lambda: _save(network, load_tokenizer(model), draft))
-        return {**facts, "settings": _shareable(settings), "outcome": outcome}
+        fitted = fit(tokenizer, key, checkpoints)
+        once(lambda: _save(fitted, load_tokenizer(model), draft))
+        return {**facts, "settings": _shareable(settings), "outcome": fitted.outcome}
 
     return run.stage(folder, key, once(lambda: lineage(model)), build)
 
@@ -277,9 +279,11 @@ def _shareable(settings: StageSettings) -> dict[str, Any]:
     return {**asdict(settings), "trainer": trainer}
 
 
-def _save(network: Any, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
-    network.save_pretrained(folder)
+def _save(fitted: _Fitted, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
+    fitted.network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    if fitted.category_table:
+        fitted.category_table.save(folder / categorizing.FILE_NAME)
 
 
 def _proxy_rows(

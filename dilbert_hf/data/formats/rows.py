@@ -123,10 +123,12 @@ def _aspect(text: str, span: Any, options: ReadOptions) -> Aspect:
     labels = {
         "score": span.get("score"),
         "sentiment": stated_sentiment(polarity) or named["sentiment"],
+        "sentiment_score": span.get("sentiment_score"),
         "category": span.get("category") or named["category"],
     }
-    if not isinstance(labels["score"], int | float | None):
-        raise BadRecord(f"the score {labels['score']!r} is not a number")
+    for name in ("score", "sentiment_score"):
+        if not isinstance(labels[name], int | float | None):
+            raise BadRecord(f"the {name} {labels[name]!r} is not a number")
     if not isinstance(labels["category"], str | None):
         raise BadRecord(f"the category {labels['category']!r} is not text")
     return checked_aspect(text, span.get("term"), start, end, options.notes, **labels)

@@ -44,7 +44,7 @@ def read_parquet(file: InputFile, options: ReadOptions) -> Records:
 
             features = Features.from_arrow_schema(table.schema_arrow)
         batches = table.iter_batches(batch_size=1000)
-        yield from _typed_rows((row for b in batches for row in b.to_pylist()), features, options)
+        yield from typed_rows((row for b in batches for row in b.to_pylist()), features, options)
     except (pyarrow.ArrowException, OSError) as error:
         raise DilbertError(f"{file.name}: not a Parquet file, or a damaged one") from error
 
@@ -56,7 +56,7 @@ def read_dataset(dataset: Any, name: str, options: ReadOptions) -> Records:
         if split not in dataset:
             raise DilbertError(f"{name}: which split? Give --split, one of {', '.join(dataset)}")
         dataset = dataset[split]
-    return _typed_rows(dataset.with_format(None), dataset.features or {}, options)
+    return typed_rows(dataset.with_format(None), dataset.features or {}, options)
 
 
 def open_dataset(name: str) -> Any:
@@ -70,7 +70,7 @@ def open_dataset(name: str) -> Any:
         raise DilbertError(f"{name}: no such file, nor a data set that loads: {cause}") from error
 
 
-def _typed_rows(rows: Iterable[Any], features: Mapping[str, Any], options: ReadOptions) -> Records:
+def typed_rows(rows: Iterable[Any], features: Mapping[str, Any], options: ReadOptions) -> Records:
     tag_names = {
         column: dict(enumerate(names))
         for column, feature in features.items()

@@ -1,0 +1,58 @@
+"""`dilbert categories`"""
+
+import argparse
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dilbert_hf.cli import options
+from dilbert_hf.data.writing import replacing
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
+
+logger = logging.getLogger(__name__)
+
+_PREFACE = """\
+# Categories proposed by a model, each below its typical terms. Rename, add and delete as you like,
+# then give this file as --categories. Only the names count: lines with a # first are passed over.
+"""
+
+
+def register(commands: Any) -> None:
+    summary = "Propose category names from raw reviews, in a file to edit and give to adapt."
+    parser = options.add_command(commands, "categories", summary, run)
+    parser.add_argument("text", nargs="+", metavar="TEXT", help=options.TEXT_HELP)
+    parser.add_argument("--output", type=Path, metavar="FILE", help="a new file, not the screen")
+    parser.add_argument(
+        "--count", type=options.positive_int, default=12, metavar="N", help="default: %(default)s"
+    )
+    parser.add_argument("--model", metavar="ID", help="a sentence encoder (default: the recipe's)")
+    options.add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.output and args.output.is_file():
+        raise DilbertError(f"{args.output}: exists, and may hold your edits; name another file")
+    recipe, name = RECIPES[DEFAULT_RECIPE], " ".join(args.text)
+
+    from dilbert_hf.data.corpus import sample_sentences, store_corpus
+    from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
+
+    with TemporaryDirectory() as scratch:
+        corpus = store_corpus(
+            options.texts_of(args.text, options.read_options(args)), Path(scratch)
+        )
+        sample = sample_sentences(corpus, recipe.finetune.target_sentences, 0, Path(scratch))
+        judged = count_judged_terms(sample)
+    if len(judged) < 2:
+        raise DilbertError(f'{name}: the text is too little, or not English: it lacks "the X is"')
+    proposals = propose_categories(judged, args.count, args.model or recipe.similarity.vectors)
+    entries = [f"# {', '.join(terms)}\n{category}\n" for category, terms in proposals.items()]
+    content = "\n".join([_PREFACE, *entries])
+    if args.output:
+        with replacing(args.output) as draft:
+            draft.write_text(content, encoding="utf-8")
+        logger.info("Wrote %s: %s.", args.output, ", ".join(proposals))
+    else:
+        print(content, end="")

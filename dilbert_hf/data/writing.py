@@ -1,0 +1,48 @@
+"""Files that appear whole, and spreadsheets in which users' text stays text."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dilbert_hf.errors import DilbertError
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that becomes `path` if the block succeeds. A pipe or a device is written directly."""
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}") as folder:
+        yield Path(folder, path.name)
+        Path(folder, path.name).replace(path)
+
+
+def check_distinct(inputs: Iterable[str], outputs: Iterable[Path | None]) -> None:
+    """Raises if an output is, or lies within, an input or another output."""
+    taken = [Path(name) for name in inputs]
+    for output in filter(None, outputs):
+        for other in taken:
+            if output.resolve().is_relative_to(other.resolve()):
+                raise DilbertError(f"{output}: writing here would change {other}")
+        taken.append(output)
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Any]], delimiter: str = ",") -> None:
+    """With the byte-order mark by which Excel knows UTF-8, and a ' before would-be formulas."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows(map(_as_text, row) for row in rows)
+
+
+def _as_text(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,108 @@
+"""A tagger as a folder of its own for ONNX Runtime, in float and in int8."""
+
+import logging
+import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+
+from dilbert_hf.encoders.files import model_file
+from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.encoders.pieces import model_inputs
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend, require
+from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
+from dilbert_hf.lexicon import categorizing
+
+_TOLERANCE = 0.01  # in logits
+
+
+def export_tagger(name: str, output: Path) -> None:
+    """`output` appears only when it is whole, and the float model agrees with PyTorch."""
+    require("onnx", "onnxscript", "onnxruntime")
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise DilbertError(f"{output}: already exists; remove it or name another folder")
+    # Eager attention exports as fewer operations, since it has no guard against empty rows.
+    model, tokenizer = load_tagger(name, attn_implementation="eager").eval(), load_tokenizer(name)
+
+    def batch(*texts: str) -> dict[str, Any]:
+        return model_inputs(tokenizer(list(texts), truncation=True)["input_ids"], tokenizer)
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=output.parent, prefix=f".{output.name}") as scratch:
+        draft = Path(scratch, "export")
+        draft.mkdir()
+        floats, int8 = draft / MODEL_FILES["onnx"], draft / MODEL_FILES["onnx-int8"]
+        with _quietly():
+            _write_float(model, batch("The bed was soft.", "Nice"), floats)
+            _write_int8(floats, int8)
+        other = batch("Good", "A long and padded row, of another shape than the first. " * 9, "No")
+        errors = np.abs(OnnxBackend(floats)(**other) - TorchBackend(model)(**other))
+        if not errors[other["attention_mask"] == 1].max() < _TOLERANCE:
+            raise DilbertError(f"{name}: its ONNX form gives other results, so none was written")
+
+        limits = {"pad_token_id": tokenizer.pad_token_id, "max_length": tokenizer.model_max_length}
+        settings = getattr(model.config, "dilbert", {})
+        model.config.dilbert = settings | {"export": {"format_version": FORMAT_VERSION, **limits}}
+        model.config.save_pretrained(draft)
+        load_tokenizer(name).save_pretrained(draft)
+        if settings.get("category_table") and (table := model_file(name, categorizing.FILE_NAME)):
+            shutil.copyfile(table, draft / categorizing.FILE_NAME)
+        draft.replace(output)
+
+
+def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) -> None:
+    import onnx
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    torch.onnx.export(
+        model,
+        f=path,
+        kwargs={name: torch.from_numpy(array) for name, array in example.items()},
+        dynamic_shapes={name: {0: "batch", 1: "pieces"} for name in example},
+        output_names=["logits"],
+        external_data=False,
+        verbose=False,
+    )
+    # Level 0 fuses layers without tying the file to this processor.
+    fused = optimize_model(str(path), "bert", opt_level=0)
+    fused.topological_sort()
+    graph = fused.model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+        del part.metadata_props[:]  # the exporter's stack traces, with this machine's paths
+    onnx.save(fused.model, path)
+
+
+def _write_int8(floats: Path, path: Path) -> None:
+    from onnx import TensorProto
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    quantize_dynamic(
+        floats,
+        path,
+        op_types_to_quantize=["MatMul"],
+        weight_type=QuantType.QInt8,
+        per_channel=True,
+        reduce_range=True,  # eight full bits overflow on x86 processors without VNNI
+        extra_options={"DefaultTensorType": TensorProto.FLOAT},
+    )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter and the optimiser warn of their own internals, on which nobody can act."""
+    disabled = logging.root.manager.disable
+    handlers = list(logging.root.handlers)
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(disabled)
+        logging.root.handlers = handlers

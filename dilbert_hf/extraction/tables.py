@@ -1,0 +1,79 @@
+"""Extraction output as CSV or Parquet, with a row for each mention."""
+
+import json
+import logging
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from dilbert_hf.data.records import ASPECT_KEYS
+from dilbert_hf.data.words import encodable
+from dilbert_hf.data.writing import write_csv
+
+logger = logging.getLogger(__name__)
+
+SUFFIXES = (".csv", ".tsv", ".parquet")
+
+_ASPECT_TYPES = dict(zip(ASPECT_KEYS, (str, int, int, float, str, float, str), strict=True))
+_ROWS_PER_GROUP = 20_000
+
+
+def write_mentions(records: Path, output: Path) -> None:
+    """From a file of JSON Lines records to the format that `output`'s name asks for."""
+    review_types = _review_types(records)
+    types = {"id": review_types["id"], **_ASPECT_TYPES}
+    kept = [name for name in review_types if name != "id"]
+    for name in kept:
+        heading = name
+        while heading in types or (heading != name and heading in kept):
+            heading = f"review_{heading}"  # a review's own "score" or "category"
+        types[heading] = review_types[name]
+    values = (
+        [record["id"], *map(aspect.get, ASPECT_KEYS), *map(record.get, kept)]
+        for record in _records(records)
+        for aspect in record["aspects"]
+    )
+    rows = (list(map(_cell, row, types.values())) for row in values)
+    if (suffix := output.suffix.lower()) == ".parquet":
+        _write_parquet(output, types, rows)
+    else:
+        write_csv(output, chain([list(types)], rows), "\t" if suffix == ".tsv" else ",")
+
+
+def _records(path: Path) -> Iterator[dict[str, Any]]:
+    with path.open("rb") as lines:
+        yield from map(json.loads, lines)
+
+
+def _review_types(records: Path) -> dict[str, type]:
+    """A column is of numbers or truth values only if all of it is; else it is text."""
+    seen: dict[str, set[type]] = {"id": set(), "text": set()}
+    without_mention = 0
+    for record in _records(records):
+        without_mention += not record.pop("aspects")
+        for name, value in record.items():
+            is_long = type(value) is int and abs(value) > 2**53  # a float would round it
+            seen.setdefault(name, set()).add(str if is_long else type(value))
+    if without_mention:
+        logger.info("%s reviews have no mention, and so no row.", f"{without_mention:,}")
+    simple: dict[frozenset[type], type] = {frozenset([kind]): kind for kind in (bool, int, float)}
+    simple[frozenset([int, float])] = float
+    return {name: simple.get(frozenset(kinds - {type(None)}), str) for name, kinds in seen.items()}
+
+
+def _cell(value: Any, kind: type) -> Any:
+    if value is None or kind is not str:
+        return value
+    return encodable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _write_parquet(path: Path, types: dict[str, type], rows: Iterator[list[Any]]) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    arrow = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+    schema = pa.schema([(name, arrow[kind]) for name, kind in types.items()])
+    with ParquetWriter(path, schema) as writer:
+        while group := list(islice(rows, _ROWS_PER_GROUP)):
+            writer.write_table(pa.table(list(map(list, zip(*group, strict=True))), schema=schema))

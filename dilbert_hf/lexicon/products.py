@@ -1,0 +1,49 @@
+"""Names of the product itself, which a tagger from another domain takes for aspects."""
+
+from dilbert_hf.lexicon.usage import WordUsage
+from dilbert_hf.similarity.table import CategorySimilarity
+
+# A name brings in the words this similar to it; then those bring in theirs: laptop, MacBook, Mac.
+_LIKENESS_BY_ROUND = (0.35, 0.5)
+
+
+def find_product_names(usage: WordUsage, similarity: CategorySimilarity | None) -> list[str]:
+    """The nouns that most often follow "this", then words used like them and near them in meaning.
+
+    The likeliest name comes first.
+    """
+    after_this = {word: usage.after(["this"], word) for word in usage.content_words}
+    candidates = [
+        word
+        for word in sorted(after_this, key=lambda word: -after_this[word])
+        if after_this[word] >= 2 and _could_be_a_name(usage, word)
+    ]
+    frequent = max(5, 0.1 * after_this[candidates[0]]) if candidates else 0
+    names = [w for w in candidates if after_this[w] >= max(frequent, 0.12 * usage.counts[w])]
+    plurals = [f"{name}s" for name in names if usage.counts[f"{name}s"]]
+    if names and similarity:
+        as_aspect = nearness_to_categories(similarity, candidates, names)
+        for likeness in _LIKENESS_BY_ROUND:
+            as_name = (similarity.vectors_of(candidates) @ similarity.vectors_of(names).T).max(1)
+            names += [
+                word
+                for word, name_score, aspect_score in zip(
+                    candidates, as_name, as_aspect, strict=True
+                )
+                if name_score > max(likeness, aspect_score) and word not in names
+            ]
+    return list(dict.fromkeys([*names, *plurals]))
+
+
+def nearness_to_categories(
+    similarity: CategorySimilarity, words: list[str], product_names: list[str]
+) -> list[float]:
+    """Each word's best score, over the categories that do not name the product."""
+    categories = [name for name in similarity.categories if name.lower() not in product_names]
+    return similarity.select(categories or similarity.categories).lookup(words).max(axis=1).tolist()
+
+
+def _could_be_a_name(usage: WordUsage, word: str) -> bool:
+    this, other = usage.after(["this"], word), usage.after(["the", "a", "an"], word)
+    is_noun = other >= 0.1 * this  # "this makes" is none
+    return is_noun and this >= 0.03 * other and usage.indefiniteness(word) > 0.3

@@ -1,0 +1,123 @@
+"""A domain's likely aspect terms, from its raw text and category names alone."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from dilbert_hf.data.records import Review, Span
+from dilbert_hf.data.words import lowercase_words
+from dilbert_hf.lexicon.products import find_product_names, nearness_to_categories
+from dilbert_hf.lexicon.usage import COPULAS, DEFINITE, WordUsage
+from dilbert_hf.similarity.stop_words import is_content_word
+from dilbert_hf.similarity.table import CategorySimilarity
+
+Phrase = tuple[str, ...]
+
+_MAX_WORDS = 4
+_MIN_SPECIFICITY = 2.5  # times as frequent as outside the source's aspects
+_MIN_FIT = 0.3
+_MIN_TERMS = 10
+_NEAREST_WORDS = 5
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    terms: Mapping[Phrase, float]  # weighed by frequency and by nearness to a category
+    term_words: Collection[str]  # what a term may be made of
+    product_names: Sequence[str]
+    usage: WordUsage
+
+    @cached_property
+    def heads(self) -> frozenset[str]:
+        return frozenset(term[-1] for term in self.terms)
+
+    def find(self, words: Sequence[str]) -> list[Span]:
+        """The word ranges that look like terms, even if never seen whole. "MacBook Pro" is none."""
+        return [
+            (start, stop)
+            for start, stop in _runs(words, self.term_words)
+            if words[stop - 1] in self.heads
+            and not (start and words[start - 1] in self.product_names)
+        ]
+
+
+def build_lexicon(
+    texts: Iterable[str],
+    similarity: CategorySimilarity,
+    labeled: Sequence[Review] = (),
+    product_names: Sequence[str] = (),
+) -> Lexicon:
+    """`texts` are the target's sentences. The labelled source shows which words are commonplace."""
+    sentences = [lowercase_words(text) for text in texts]
+    usage = WordUsage(sentences)
+    given = [" ".join(lowercase_words(name)) + end for name in product_names for end in ("", "s")]
+    names = list(dict.fromkeys([*find_product_names(usage, similarity), *given]))
+    words = term_words(usage, names, labeled)
+    nearness = dict(zip(words, nearness_to_categories(similarity, words, names), strict=True))
+    phrases, as_subject = definite_phrases(sentences, usage, nearness)
+    as_head = head_counts(phrases)
+    terms = {}
+    for phrase, count in phrases.items():
+        near, head = max(map(nearness.__getitem__, phrase)), phrase[-1]
+        # What reviewers pass judgement on ("the menu is") needs less support from a category.
+        if near + 0.5 * as_subject[head] / (as_head[head] + 3) > _MIN_FIT:
+            terms[phrase] = count**0.6 * max(near, 0.01)
+    if len(terms) < _MIN_TERMS:  # too little text, or not English
+        for category in similarity.categories:
+            nearest = similarity.nearest(category, _NEAREST_WORDS)
+            terms |= {(word,): max(near, 0.01) for word, near in nearest if word in nearness}
+    return Lexicon(terms, frozenset(words), names, usage)
+
+
+def term_words(
+    usage: WordUsage, product_names: Collection[str], labeled: Sequence[Review] = ()
+) -> list[str]:
+    """Nouns that are typical of the text, and words that the source mostly has in aspects."""
+    inside = Counter(
+        w for r in labeled for aspect in r.aspects for w in lowercase_words(aspect.term)
+    )
+    outside = Counter(word for review in labeled for word in lowercase_words(review.text)) - inside
+    scale = _MIN_SPECIFICITY * usage.counts.total() / max(outside.total(), 1)
+
+    def is_term_word(word: str) -> bool:
+        if inside[word] > outside[word] and inside[word] + outside[word] >= 3:
+            return True
+        return usage.counts[word] >= scale * outside[word] and usage.is_noun_like(word)
+
+    return [w for w in usage.content_words if w not in product_names and is_term_word(w)]
+
+
+def definite_phrases(
+    sentences: Iterable[Sequence[str]], usage: WordUsage, words: Collection[str]
+) -> tuple[Counter[Phrase], Counter[str]]:
+    """Whole noun phrases after "the", and how often each last word then comes before "is"."""
+    phrases: Counter[Phrase] = Counter()
+    as_subject: Counter[str] = Counter()
+    for sentence in sentences:
+        for start, stop in _runs(sentence, words):
+            following = sentence[stop] if stop < len(sentence) else "."
+            is_whole = not is_content_word(following) and following not in "-'"
+            if start and sentence[start - 1] in DEFINITE and is_whole:
+                phrases[tuple(sentence[start:stop])] += 1
+                as_subject[sentence[stop - 1]] += following in COPULAS
+    heads = {
+        head
+        for head, count in head_counts(phrases).items()
+        if count >= 0.05 * usage.counts[head] and usage.indefiniteness(head) < 0.5
+    }
+    return Counter({phrase: n for phrase, n in phrases.items() if phrase[-1] in heads}), as_subject
+
+
+def head_counts(phrases: Counter[Phrase]) -> Counter[str]:
+    return Counter(phrase[-1] for phrase in phrases.elements())
+
+
+def _runs(sentence: Sequence[str], words: Collection[str]) -> Iterator[Span]:
+    start = 0
+    for is_run, members in groupby(sentence, words.__contains__):
+        stop = start + len(list(members))
+        if is_run and stop - start <= _MAX_WORDS:
+            yield start, stop
+        start = stop

@@ -1,0 +1,140 @@
+"""What is found in raw text, on reviews of a kettle with vectors made for the purpose."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import HOTELS
+
+from dilbert_hf import CategorySimilarity
+from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.lexicon.categorizing import categorize, category_table
+from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
+from dilbert_hf.lexicon.terms import build_lexicon
+from dilbert_hf.similarity.table import unit
+from dilbert_hf.tagging.hints import (
+    NO_HINT,
+    PRODUCT_NAME,
+    TERM_BEGINS,
+    TERM_GOES_ON,
+    estimate_aspect_share,
+    hinted_rows,
+)
+from dilbert_hf.tagging.swapping import swap_terms
+
+PARTS = ["lid", "spout", "handle", "filter", "cord", "base", "switch", "gauge", "hinge"]
+TEXTS = 6 * [
+    *(f"The {part} is very sturdy." for part in PARTS),
+    "This kettle is loud, and the kettle leaks.",
+    "The water level is sturdy, and the price was low.",
+    "I had a problem, a problem, a problem and the problem.",
+    "The weather was there for the week.",
+]
+TEXTS += ["I like this Brewmax, my Brewmax and a Brewmax."] * 2 + ["Ask for Zelda.", "Two kettles."]
+# Axes: the product, its build, money, anything else.
+VECTORS = {
+    **dict.fromkeys([*PARTS, "water", "level", "build", "problem", "sturdy"], (0.7, 0.65, 0, 0.3)),
+    **{"kettle": (1, 0, 0, 0), "brewmax": (0.9, 0, 0, 0.4), "price": (0, 0, 1, 0)},
+    **dict.fromkeys(["week", "zelda", "weather"], (0, 0, 0, 1)),
+}
+CATEGORIES = {"Kettle": (1, 0, 0, 0), "build": (0, 1, 0, 0), "price": (0, 0, 1, 0)}
+
+
+@pytest.fixture(scope="module")
+def similarity():
+    vectors, names = (unit(np.array([*x.values()], float)) for x in (VECTORS, CATEGORIES))
+    return CategorySimilarity(list(VECTORS), list(CATEGORIES), vectors @ names.T, vectors)
+
+
+@pytest.fixture(scope="module")
+def lexicon(similarity):
+    source = [Review("1", "The weather was bad, bad weather")]
+    return build_lexicon(TEXTS, similarity, source, product_names=["Brew Master"])
+
+
+def test_terms_are_definite_nouns_of_this_domain(lexicon):
+    assert {" ".join(term) for term in lexicon.terms} == {*PARTS, "water level", "price"}
+
+
+def test_product_names_follow_this_or_are_like_those_that_do(lexicon):
+    assert lexicon.product_names == ["kettle", "brewmax", "kettles", "brew master", "brew masters"]
+
+
+def test_a_table_without_vectors_still_gives_names_and_categories(similarity):
+    old = CategorySimilarity(similarity.words, similarity.categories, similarity.scores)
+    lexicon = build_lexicon(TEXTS, old)
+    assert lexicon.product_names == ["kettle", "kettles"]
+    assert categorize(category_table(old, lexicon), "lid") == "build"
+
+
+def test_without_english_cues_the_terms_are_the_categories_nearest_words(similarity):
+    assert ("price",) in build_lexicon(["El price es bajo"], similarity).terms
+
+
+def test_hints_and_the_share_that_follows_from_them(lexicon, tokenizer):
+    texts = ["The water filter is very sturdy", "Both Brew Master kettle, lid", "Too short"]
+    rows = list(hinted_rows(texts, tokenizer, lexicon))
+    assert [[label for label in row["labels"] if label != -100] for row in rows] == [
+        [NO_HINT, TERM_BEGINS, TERM_GOES_ON, NO_HINT, NO_HINT, NO_HINT],
+        [NO_HINT, PRODUCT_NAME, PRODUCT_NAME, PRODUCT_NAME, NO_HINT, TERM_BEGINS],
+    ]
+    assert estimate_aspect_share(rows) == 0.75 * 3 / 12
+
+
+def test_swapped_reviews_keep_their_frame_and_sentiment(lexicon):
+    aspects = (Aspect("Fan", 0, 3, sentiment="negative"), Aspect("keys", 15, 19))
+    source = [Review("1", "Fan bad, great keys!", aspects)]
+    swapped = list(swap_terms(source, lexicon, copies=200, seed=0))
+    assert swapped == list(swap_terms(source, lexicon, copies=200, seed=0))
+    for review in swapped:
+        first, second = review.text.removesuffix("!").split(" bad, great ")
+        expected = [(first, "negative"), (second, None)]
+        expected = [pair for pair in expected if pair[0].lower() not in lexicon.product_names]
+        assert [(review.text[a.start : a.end], a.sentiment) for a in review.aspects] == expected
+        assert first[0].isupper()
+    assert 300 < sum(len(review.aspects) for review in swapped) < 380
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("Lid", "build"),  # though nearer to "kettle", as everything in a kettle is
+        ("Brewmax", "Kettle"),
+        ("kettle", "Kettle"),
+        ("unheard-of price", "price"),
+        ("week", None),
+        ("unheard", None),
+        ("!", None),
+    ],
+)
+def test_categories(similarity, lexicon, term, expected):
+    assert categorize(category_table(similarity, lexicon), term) == expected
+
+
+def test_a_word_that_occurs_once_does_not_travel_with_the_tagger(similarity, lexicon):
+    assert {*similarity.words} - {*category_table(similarity, lexicon).words} == {"zelda"}
+
+
+def test_proposals_group_terms_by_meaning(monkeypatch):
+    judged = count_judged_terms(TEXTS)
+    assert judged == Counter(dict.fromkeys([*PARTS, "water level", "price", "weather"], 6))
+    vectors = {term: np.array(VECTORS[term.split()[-1]], float) for term in judged}
+    monkeypatch.setattr("dilbert_hf.lexicon.proposals.encode_words", lambda *_, **__: vectors)
+    parts, *others = propose_categories(judged, 5, "").values()
+    assert {*parts} < {*PARTS, "water level"}
+    assert sorted(others) == [["price"], ["weather"]]
+
+
+def test_the_proposed_file_is_one_that_adapt_reads(dilbert, tiny, tmp_path):
+    file = tmp_path / "categories.txt"
+    command = ["categories", HOTELS, "--model", tiny(), "--count", 4, "--output", file]
+    dilbert(*command)
+    names = read_categories(str(file))
+    assert len(names) == 4
+    assert all(f"\n# {name}" in file.read_text() for name in names)
+    assert "may hold your edits" in dilbert(*command, status=1).err
+    (tmp_path / "es.txt").write_text("La cama es dura.\n")
+    assert (
+        "es.txt: the text is too little" in dilbert("categories", tmp_path / "es.txt", status=1).err
+    )
