@@ -8,33 +8,45 @@ A result that is already in the file is not run again, so the same command resum
 import argparse
 import json
 import os
-import re
-import statistics
 import subprocess
 import sys
-from collections import defaultdict
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
-from typing import Any
 
+from benchmark_page import PAPER_PAIRS, Result, render_page
 from dilbert_hf.cli import report_to_standard_error
 from dilbert_hf.cli.options import labeled_reviews, texts_of
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.hub.record import fingerprint, read_record
+from dilbert_hf.hub.record import fingerprint, identify, read_record
 from dilbert_hf.training.overrides import with_assignments
 from dilbert_hf.training.recipes import RECIPES, Recipe
 
 ROOT = Path(__file__).resolve().parent.parent
 DOMAINS = {"L": "laptops", "R": "restaurants", "M": "mams"}
 DOMAINS |= {"H": "hotels", "D": "devices", "S": "services"}
-PAPER_PAIRS = ["M-L", "L-M", "R-L", "L-R"]
+# Appendix A.3 of the paper, which tries beta in steps of 0.001.
+PAPER_GRID: dict[str, Sequence[float]] = {
+    "cmlm.alpha": (0.05, 0.1, 0.15),
+    "cpp.beta": (0.25, 0.3, 0.35, 0.4, 0.45),
+    "cpp.num_train_epochs": (1, 2, 3),
+    "finetune.learning_rate": (2e-5, 3e-5, 5e-5),
+    "finetune.batch_size": (16, 32, 64),
+    "finetune.num_train_epochs": (2, 3, 4),
+}
 
-Result = dict[str, Any]
+
+@dataclass(frozen=True)
+class Run:
+    recipe: str
+    pair: str
+    seed: int
+    split: str  # the target's "test" or "dev", or "source" for the source's test split
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -51,23 +63,43 @@ def parse_arguments() -> argparse.Namespace:
         default="test",
         help="compare ideas on dev, a third of the target's train split; test is for the tables",
     )
+    parser.add_argument(
+        "--grid", action="store_true", help="search the paper's grid, on the source"
+    )
+    parser.add_argument(
+        "--raw",
+        nargs="+",
+        default=[],
+        metavar="DOMAIN=FILE",
+        help="a domain's unlabelled text, instead of its own, such as R=yelp.jsonl",
+    )
     parser.add_argument("--data", help="a folder that holds the data sets, for use offline")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs" / "benchmark")
     parser.add_argument("--results", type=Path, default=ROOT / "docs" / "results.jsonl")
     parser.add_argument("--page", type=Path, default=ROOT / "docs" / "benchmark.md")
-    return parser.parse_args()
+    args = parser.parse_args()
+    args.raw = {letter: file for letter, _, file in (raw.partition("=") for raw in args.raw)}
+    for letter, file in args.raw.items():
+        if letter not in DOMAINS or not Path(file).is_file():
+            parser.error(
+                f"--raw {letter}={file}: expected one of {', '.join(DOMAINS)}, then a file"
+            )
+    return args
 
 
-def run_pair(recipe: Recipe, pair: str, seed: int, split: str, folder: Path) -> Result:
+def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> Result:
     from dilbert_hf.training.adapt import adapt, gather_text
     from dilbert_hf.training.evaluation import evaluate_tagger
     from dilbert_hf.training.run_folder import RunFolder, annotate
     from dilbert_hf.training.stages import Domain
 
-    source, target = (DOMAINS[letter] for letter in pair.split("-"))
+    letters = run.pair.split("-")
+    source, target = (DOMAINS[letter] for letter in letters)
     labeled = labeled_reviews(source, "train", ReadOptions())
     scored = held_out = labeled_reviews(target, "test", ReadOptions())
-    if split == "dev":
+    if run.split == "source":
+        scored = labeled_reviews(source, "test", ReadOptions())
+    elif run.split == "dev":
         in_test = {tuple(lowercase_words(review.text)) for review in held_out}
         train = labeled_reviews(target, "train", ReadOptions())
         scored = [r for r in train if tuple(lowercase_words(r.text)) not in in_test][::3]
@@ -76,18 +108,19 @@ def run_pair(recipe: Recipe, pair: str, seed: int, split: str, folder: Path) -> 
             [review for review in labeled if review not in scored] if source == target else labeled
         )
 
-    with RunFolder.claim(folder, recipe=recipe.name, source=source, target=target) as run:
-        run.neighbours = sorted(folder.parent.iterdir())
+    with RunFolder.claim(folder, recipe=recipe.name, source=source, target=target) as out:
+        out.neighbours = sorted(folder.parent.iterdir())
         domains = [
             Domain(
-                gather_text(run, name, texts_of([name], ReadOptions()), held_out),
+                gather_text(out, name, texts_of([raw.get(letter, name)], ReadOptions()), held_out),
                 read_categories(name),
             )
-            for name in (source, target)
+            for letter, name in zip(letters, (source, target), strict=True)
         ]
-        tagger = adapt(run, recipe, labeled, domains[0], domains[1], seed=seed)
+        tagger = adapt(out, recipe, labeled, domains[0], domains[1], seed=run.seed)
         scores = evaluate_tagger(str(tagger), scored)
-        evaluation = {"name": f"{target}:{split}", "texts": len(scored), "scores": scores}
+        scored_on = f"{source}:test" if run.split == "source" else f"{target}:{run.split}"
+        evaluation = {"name": scored_on, "texts": len(scored), "scores": scores}
         annotate(tagger, {"evaluation": evaluation})
     stages = [
         s for f in (folder / "similarity", tagger) for s in (read_record(f) or {}).get("stages", [])
@@ -114,30 +147,40 @@ def read_results(path: Path) -> list[Result]:
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def render_table(results: list[Result]) -> str:
-    """Test F1 as mean ± standard deviation (seeds). The mean is over the paper's four pairs."""
-    rows: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for result in results:
-        if result["split"] == "test":
-            recipe, model = " ".join([result["recipe"], *result["set"]]), result["model"]
-            rows[f"`{recipe}` | {model.rpartition('/')[2]}"][result["pair"]].append(
-                100 * result["scores"]["f1"]
-            )
-    pairs = PAPER_PAIRS + sorted({pair for row in rows.values() for pair in row} - {*PAPER_PAIRS})
+def result_of(args: argparse.Namespace, run: Run, chosen: Sequence[str] = ()) -> Result:
+    """From the results file, or else run and appended to it. `chosen` are the grid's settings."""
+    recipe = with_assignments(RECIPES[run.recipe], [*chosen, *args.set])
+    recipe = replace(recipe, model=args.model or recipe.model)
+    flags = ["--grid"] * args.grid + [f"--raw {letter}" for letter in sorted(args.raw)]
+    variant = [flags, [identify(args.raw[letter]) for letter in sorted(args.raw)]] if flags else []
+    key = fingerprint(asdict(recipe), run.pair, run.seed, run.split, *variant)
+    for result in read_results(args.results):
+        if result["key"] == key:
+            return result
+    result = {"key": key, **asdict(run), "set": args.set, "flags": flags, "model": recipe.model}
+    result |= provenance()
+    result |= run_pair(
+        recipe, run, args.raw, args.runs / f"{run.recipe}-{run.pair}-{run.seed}-{key}"
+    )
+    with args.results.open("a") as file:
+        print(json.dumps(result | {"settings": asdict(recipe)}), file=file)
+    print(*asdict(run).values(), *chosen, json.dumps(result["scores"]), flush=True)
+    return result
 
-    def cell(values: list[float]) -> str:
-        spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
-        return f"{statistics.mean(values):.1f}{spread} ({len(values)})" if values else ""
 
-    lines = [
-        f"| Recipe | Encoder | Mean of four | {' | '.join(pairs)} |",
-        "|---" * (len(pairs) + 3) + "|",
-    ]
-    for name, row in rows.items():
-        means = [statistics.mean(row[pair]) for pair in PAPER_PAIRS if row[pair]]
-        mean = f"{statistics.mean(means):.1f}" if len(means) == len(PAPER_PAIRS) else ""
-        lines.append(f"| {name} | {mean} | {' | '.join(cell(row[pair]) for pair in pairs)} |")
-    return "\n".join(lines)
+def choose_on_source(args: argparse.Namespace, run: Run) -> list[str]:
+    """One setting at a time, in the order of the stages, by F1 on the source's held-out split."""
+    trial, chosen = replace(run, seed=args.seeds[0], split="source"), []
+    recipe = RECIPES[run.recipe]
+    for name, values in PAPER_GRID.items():
+        stage = name.partition(".")[0]
+        if recipe.masks_by_category if stage == "cmlm" else getattr(recipe, stage):
+            scores = {
+                choice: result_of(args, trial, [*chosen, choice])["scores"]["f1"]
+                for choice in (f"{name}={value}" for value in values)
+            }
+            chosen.append(max(scores, key=scores.__getitem__))
+    return chosen
 
 
 def main() -> None:
@@ -145,24 +188,10 @@ def main() -> None:
     report_to_standard_error()
     if args.data:
         os.environ["DILBERT_DATA"] = args.data
-    origin = provenance()
     for seed, name, pair in product(args.seeds, args.recipes, args.pairs):
-        recipe = with_assignments(RECIPES[name], args.set)
-        recipe = replace(recipe, model=args.model or recipe.model)
-        key = fingerprint(asdict(recipe), pair, seed, args.split)
-        if any(result["key"] == key for result in read_results(args.results)):
-            continue
-        result = {"key": key, "recipe": name, "set": args.set, "model": recipe.model}
-        result |= {"pair": pair, "seed": seed, "split": args.split}
-        result |= run_pair(
-            recipe, pair, seed, args.split, args.runs / f"{name}-{pair}-{seed}-{key}"
-        )
-        with args.results.open("a") as file:
-            print(json.dumps(result | origin | {"settings": asdict(recipe)}), file=file)
-        print(f"{name} {pair} seed {seed} {args.split}: {json.dumps(result['scores'])}", flush=True)
-    table = render_table(read_results(args.results))
-    section = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
-    args.page.write_text(section.sub(lambda _: f"{table}\n", args.page.read_text("utf-8")), "utf-8")
+        run = Run(name, pair, seed, args.split)
+        result_of(args, run, choose_on_source(args, run) if args.grid else [])
+    render_page(read_results(args.results), args.page)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,16 @@ def paper_run(tiny, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def default_run(tiny, tmp_path_factory):
+    """A barely trained tagger of the default recipe, with a threshold at which it finds plenty."""
+    folder = tmp_path_factory.mktemp("default") / "run"
+    settings = [f"similarity.vectors={tiny()}", "finetune.max_steps=6", "finetune.threshold=0.8"]
+    command = adapt_command(tiny(), folder, *(f"--set={s}" for s in settings), recipe="default")
+    assert main(list(map(str, command))) == 0
+    return folder
+
+
 @dataclass
 class Outcome:
     status: int

@@ -2,9 +2,10 @@
 
 import runpy
 import sys
+from pathlib import Path
 
 import pytest
-from helpers import ROOT, json_lines
+from helpers import HOTELS, ROOT, json_lines, python, record
 
 from dilbert_hf import DilbertError
 from dilbert_hf.data import named
@@ -12,6 +13,8 @@ from dilbert_hf.data import named
 
 @pytest.fixture
 def script(monkeypatch, capfd):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+
     def run(name, *args):
         monkeypatch.setattr(sys, "argv", [name, *map(str, args)])
         assert not runpy.run_path(ROOT / "scripts" / name)["main"]()
@@ -49,6 +52,36 @@ def test_the_benchmark_shares_stages_resumes_and_renders(host, script, tiny, tmp
     assert runs == [("cmlm", 0), ("paper", 0), ("cmlm", 1), ("paper", 1)]
     mean = 50 * (results[1]["scores"]["f1"] + results[3]["scores"]["f1"])
     assert f"| {mean:.1f} ± " in page.read_text().splitlines()[5]
+
+
+def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, monkeypatch):
+    scored = []
+
+    def favour_two_epochs(tagger, gold):
+        settings = record(Path(tagger))["stages"][-1]["settings"]
+        scored.append(settings["trainer"]["num_train_epochs"])
+        return {"precision": 0, "recall": 0, "f1": scored[-1] == 2, "support": 1}
+
+    monkeypatch.setattr("dilbert_hf.training.evaluation.evaluate_tagger", favour_two_epochs)
+    (page := tmp_path / "page.md").write_text("<!-- results -->\n<!-- /results -->\n")
+    flags = ["--recipes", "vanilla", "--pairs", "L-R", "--model", tiny(), "--page", page, "--grid"]
+    flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl", "--seeds", 0, 1]
+    script("benchmark.py", *flags, "--raw", f"R={HOTELS}")
+    results = json_lines((tmp_path / "results.jsonl").read_text())
+    assert [result["split"] for result in results] == ["source"] * 7 + ["test"] * 2
+    assert scored[-2:] == [2, 2]
+    assert results[-1]["data"]["unlabeled"][1]["texts"] <= 40
+    assert "| `vanilla --grid --raw R` |" in page.read_text()
+    assert "(quoted)" in page.with_suffix(".svg").read_text()
+
+
+@pytest.mark.parametrize(("case", "rows"), [("extraction", 4), ("cmlm", 2), ("similarity", 2)])
+def test_the_speed_benchmark_runs(host, paper_run, case, rows):
+    model = paper_run / ("model" if case == "extraction" else "cmlm")
+    flags = ["--model", model, "--rounds", 1, "--scale", 0.2 if case == "extraction" else 0.001]
+    lines = python(ROOT / "scripts" / "benchmark_speed.py", case, *flags).stdout.splitlines()
+    assert len(lines) == 4 + rows
+    assert "| 1.00 (1.00 to 1.00) |" in lines[4]
 
 
 def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tiny_models import TOKENIZER_KINDS
 from transformers import BertConfig
 
-from dilbert_hf import AspectExtractor, DilbertError
-from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, TAGS
+from dilbert_hf import AspectExtractor, CategorySimilarity, DilbertError
+from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, POLAR_TAGS, TAGS
 from dilbert_hf.encoders.loading import load_tokenizer
 
 
@@ -112,6 +112,36 @@ def test_batch_size_changes_nothing(tagging, batch_size):
 @pytest.mark.parametrize(("decoding", "expected"), [("strict", []), ("joint", [(4, 8)])])
 def test_a_stray_i_opens_a_span_only_in_joint_decoding(tagging, decoding, expected):
     assert spans(tagging("pool", first=INSIDE, decoding=decoding)("The pool")) == expected
+
+
+def test_sentiment_is_each_mentions_own_and_spans_rest_on_the_sum(tokenizer):
+    class ByPosition:
+        pieces_per_batch = 512
+
+        def __call__(self, input_ids, attention_mask):
+            rooms = np.flatnonzero(input_ids[0] == tokenizer.convert_tokens_to_ids("room"))
+            chances = np.tile([0.94] + [0.01] * 6, (*input_ids.shape, 1))
+            # O is the likeliest single tag of both.
+            chances[0, rooms] = [[0.37, 0.3, 0.01, 0.2, 0.01, 0.1, 0.01]] * 2
+            chances[0, rooms[1], 1:4] = 0.2, 0.01, 0.3
+            return np.log(chances)
+
+    config = BertConfig(id2label=dict(enumerate(POLAR_TAGS)))
+    config.dilbert = {"decoding": "joint"}
+    table = CategorySimilarity(["room"], ["food", "lodging"], [[0.1, 0.6]])
+    text = "The room was big but the second room smelled."
+    first, second = AspectExtractor(ByPosition(), tokenizer, config, table)(text)["aspects"]
+    labels = {"score": 0.63, "sentiment": "positive", "sentiment_score": round(31 / 63, 4)}
+    assert first == {"term": "room", "start": 4, "end": 8, **labels, "category": "lodging"}
+    assert second == first | {"start": 32, "end": 36, "sentiment": "negative"}
+    unfit = CategorySimilarity(["room"], ["food"], [[0.1]])
+    first, _ = AspectExtractor(ByPosition(), tokenizer, config, unfit)(text)["aspects"]
+    assert first["category"] is None
+
+
+def test_no_aspect_runs_on_into_the_next_review(tagging):
+    records = tagging("pool", first=INSIDE, decoding="joint")(["pool", "pool", "pool-", "pool"])
+    assert [spans(record) for record in records] == [[(0, 4)]] * 4
 
 
 class ArbitraryTags:

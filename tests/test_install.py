@@ -42,5 +42,6 @@ def test_an_installed_package_runs_the_sample_outside_the_checkout(tiny, tmp_pat
     )
     assert done.stdout.count("\n  -> ") == 6
     assert len(json_lines((tmp_path / "found.jsonl").read_text())) == 40
+    assert "<title>Hotel reviews" in (tmp_path / "runs" / "sample" / "report.html").read_text()
     assert (site / "dilbert_hf" / "py.typed").exists()
     assert (site / "bin" / "dilbert").exists()

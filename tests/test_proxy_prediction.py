@@ -15,6 +15,7 @@ from dilbert_hf import (
     add_proxy_labels,
     choose_beta,
 )
+from dilbert_hf.data.tags import TAGS
 from dilbert_hf.pretraining.proxy_model import proxy_model_class
 from dilbert_hf.tagging.model import load_for_tagging
 
@@ -87,7 +88,7 @@ def test_other_categories_get_a_new_head(paper_run, categories):
 
 def test_three_categories_do_not_leak_into_the_taggers_three_tags(paper_run):
     proxy = BertForCategoryProxyPrediction.from_pretrained(paper_run / "cpp")
-    tagger = load_for_tagging(str(paper_run / "cpp"))
+    tagger = load_for_tagging(str(paper_run / "cpp"), TAGS)
     assert torch.equal(tagger.bert(INPUT_IDS)[0], proxy.bert(INPUT_IDS)[0])
     assert not torch.equal(tagger.classifier.weight, proxy.category_head.weight)
     assert tagger.config.id2label == {0: "O", 1: "B-ASP", 2: "I-ASP"}

@@ -57,6 +57,14 @@ def snippet(card):
     return re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
 
 
+def test_categories_travel_with_a_pushed_tagger(hub, default_run, dilbert):
+    hub.dilbert("push", default_run, "me/tagger")
+    assert set(hub.repos["me/tagger"].branches["main"]) == {*SHARED, "categories.safetensors"}
+    from_hub = hub.dilbert("extract", "me/tagger", PHONES).stdout
+    assert '"category"' in from_hub
+    assert from_hub == dilbert("extract", default_run / "model", PHONES).out
+
+
 def test_pushed_stages_load_by_id_with_the_same_outputs(hub, run):
     (run / "model" / "reviews.csv").write_text("private")
     (run / "model" / "training_args.bin").write_text("a pickle")

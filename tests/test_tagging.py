@@ -11,7 +11,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 from dilbert_hf.data.formats.common import from_tagged_words
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.data.tags import TAGS, spans_to_tags
-from dilbert_hf.data.words import sentence_spans, sentences, word_spans
+from dilbert_hf.data.words import lowercase_words, sentence_spans, sentences, word_spans
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.tagging.category_scoring import score_categories
 from dilbert_hf.tagging.features import labeled_rows
@@ -48,6 +48,13 @@ def test_spans_survive_the_trip_to_tags_and_sentences_cover_all_words(text, rng)
     tags = [TAGS[tag] for tag in spans_to_tags(words, spans)]
     assert [(first, last + 1) for _, first, last in get_entities(tags)] == runs
     assert all(any(a <= s and e <= b for a, b in sentence_spans(text)) for s, e in words)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.text(st.characters(codec="ascii"), max_size=40))
+def test_ascii_text_has_the_words_that_it_has_within_other_text(text):
+    assert word_spans(text) == word_spans(f"{text} é")[:-1]
+    assert lowercase_words(text) == lowercase_words(f"{text} é")[:-1]
 
 
 def test_sentences():

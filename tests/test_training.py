@@ -238,3 +238,12 @@ def test_a_stray_file_changes_nothing_but_a_missing_one_is_made_again(dilbert, t
 def test_a_stage_explains_a_mistyped_model(dilbert, tmp_path):
     command = ["finetune", "--model", "./run/cpp", "--source", PHONES, "--output", tmp_path]
     assert "./run/cpp: cannot load the model" in dilbert(*command, status=1).err
+
+
+def test_tokenising_in_several_processes_changes_nothing(
+    dilbert, tiny, paper_run, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("dilbert_hf.training.stages._WORDS_PER_WORKER", 10)
+    monkeypatch.setattr("torch.get_num_threads", lambda: 2)
+    assert "num_proc=2" in dilbert(*adapt_command(tiny(), tmp_path, "--set=cpp=off")).err
+    np.testing.assert_equal(weights(tmp_path / "cmlm"), weights(paper_run / "cmlm"))

@@ -1,5 +1,7 @@
 """What a word and a sentence are, for the vectors, the masking, the tagger and the extractor."""
 
+import re
+
 import regex
 
 from dilbert_hf.data.records import Span
@@ -11,6 +13,7 @@ _WORD = regex.compile(
     rf"{_LETTER}+(?:[\p{{M}}\u00ad\u200c\u200d]+{_LETTER}+)*\p{{M}}*|[^\s\p{{C}}\p{{M}}]\p{{M}}*",
     regex.V1,
 )
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+|[!-~]")  # the same on ASCII text, and much faster
 _SENTENCE_GAP = regex.compile(
     r"""
     (?=\s) (?<=[.!?…]["'”’)]?) (?<!\b(?:\p{L}|(?i:mr|mrs|ms|dr|st|vs|approx))\.) \s++
@@ -25,11 +28,15 @@ _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
 def word_spans(text: str) -> list[Span]:
     """Runs of letters and digits, and single punctuation marks. Invisible marks are no words."""
+    if text.isascii():
+        return [match.span() for match in _ASCII_WORD.finditer(text)]
     return [match.span() for match in _WORD.finditer(text)]
 
 
 def lowercase_words(text: str) -> list[str]:
     """The words of `word_spans`, spelt as the similarity table spells them."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     return [word.lower() for word in _WORD.findall(text)]
 
 

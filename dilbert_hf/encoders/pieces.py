@@ -32,7 +32,7 @@ class Pieces:
 
 
 def split_into_pieces(tokenizer: FastTokenizer, texts: Sequence[str]) -> list[Pieces]:
-    """The texts are aligned as one, a line each, which takes a few array operations in all."""
+    """The texts are aligned end to end, which takes a few array operations in all."""
     if not texts:
         return []
     encodings = _plain(tokenizer).encode_batch(
@@ -43,7 +43,10 @@ def split_into_pieces(tokenizer: FastTokenizer, texts: Sequence[str]) -> list[Pi
     ids = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
     offsets = _pairs(chain.from_iterable(encoding.offsets for encoding in encodings))
     offsets += np.repeat(text_starts[:-1], lengths)[:, None]
-    whole = _align(_pairs(iter(word_spans("\n".join(texts)))), ids, offsets)
+    spans = [word_spans(text) for text in texts]
+    words = _pairs(chain.from_iterable(spans))
+    words += np.repeat(text_starts[:-1], list(map(len, spans)))[:, None]
+    whole = _align(words, ids, offsets)
 
     piece_starts = list(accumulate(lengths, initial=0))
     word_starts = np.searchsorted(whole.first_pieces, piece_starts).tolist()

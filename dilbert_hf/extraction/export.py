@@ -58,7 +58,7 @@ def export_tagger(name: str, output: Path) -> None:
 
 
 def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) -> None:
-    import onnx
+    from onnxruntime.transformers.fusion_options import FusionOptions
     from onnxruntime.transformers.optimizer import optimize_model
 
     torch.onnx.export(
@@ -70,13 +70,16 @@ def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) ->
         external_data=False,
         verbose=False,
     )
+    fusions = FusionOptions("bert")
+    # The optimiser fails on layer norms that have no bias, such as ModernBERT's.
+    norms = [module for module in model.modules() if isinstance(module, torch.nn.LayerNorm)]
+    fusions.enable_skip_layer_norm = all(norm.bias is not None for norm in norms)
     # Level 0 fuses layers without tying the file to this processor.
-    fused = optimize_model(str(path), "bert", opt_level=0)
-    fused.topological_sort()
+    fused = optimize_model(str(path), "bert", opt_level=0, optimization_options=fusions)
     graph = fused.model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         del part.metadata_props[:]  # the exporter's stack traces, with this machine's paths
-    onnx.save(fused.model, path)
+    fused.save_model_to_file(str(path))
 
 
 def _write_int8(floats: Path, path: Path) -> None:

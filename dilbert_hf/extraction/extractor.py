@@ -143,9 +143,12 @@ class AspectExtractor:
         return aspects
 
     def _finished(self, aspect: Aspect, offset: int) -> Aspect:
-        if self._categorize:
-            aspect = CategorizedAspect(**dict(vars(aspect), category=self._categorize(aspect.term)))
-        return replace(aspect, start=aspect.start - offset, end=aspect.end - offset)
+        values: dict[str, Any] = {**vars(aspect), "start": aspect.start - offset}
+        values["end"] -= offset
+        if not self._categorize:
+            return Aspect(**values)
+        values["category"] = self._categorize(aspect.term)
+        return CategorizedAspect(**values)
 
     def _logits(self, sentences: Sequence[Pieces], batch_size: int | None) -> NDArray[np.float32]:
         """A row for each word of the sentences."""

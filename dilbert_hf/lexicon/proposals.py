@@ -15,6 +15,7 @@ from dilbert_hf.similarity.table import unit
 
 _TERMS_PER_CATEGORY = 15
 _TYPICAL_TERMS = 8
+_MAX_INDEFINITENESS = 0.25  # stricter than for terms: a brand or "problem" is no category
 
 
 def propose_categories(judged: Counter[str], count: int, encoder: str) -> dict[str, list[str]]:
@@ -44,7 +45,7 @@ def count_judged_terms(texts: Iterable[str]) -> Counter[str]:
     judged: Counter[str] = Counter()
     seen = set()
     for phrase, _ in phrases.most_common():
-        if (head := phrase[-1]) not in seen:
+        if (head := phrase[-1]) not in seen and usage.indefiniteness(head) < _MAX_INDEFINITENESS:
             forms = {head, f"{head}s", head.removesuffix("s")}
             seen |= forms
             is_bare = phrases[(head,)] >= 0.2 * phrases[phrase]  # "life" is "battery life"

@@ -1,13 +1,16 @@
 """Proxy labels for category proxy prediction (CPP), as `datasets` map functions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity
+from dilbert_hf.similarity.table import CategorySimilarity, best_scores
+
+_TEXTS_AT_ONCE = 1000
 
 
 def add_proxy_labels(
@@ -40,7 +43,8 @@ def category_scores(texts: Iterable[str], similarity: CategorySimilarity) -> NDA
     """For each text and category, the score of the text's most similar word."""
     if isinstance(texts, str):
         raise DilbertError("expected several texts, not one string: map with batched=True")
-    rows = (
-        similarity.lookup(lowercase_words(text)).max(axis=0, initial=UNRELATED) for text in texts
-    )
-    return np.fromiter(rows, dtype=np.dtype((np.float32, (len(similarity.categories),))))
+    words = map(lowercase_words, texts)
+    parts = [best_scores(similarity, islice(words, _TEXTS_AT_ONCE))]
+    while len(parts[-1]):
+        parts.append(best_scores(similarity, islice(words, _TEXTS_AT_ONCE)))
+    return np.concatenate(parts)

@@ -17,7 +17,7 @@ _MAX_BYTES = 4_800_000
 # These bound the figures to about half of that. Quotes fill the rest.
 _MAX_TERMS, _MAX_COMPLAINTS, _MAX_CATEGORIES, _MAX_GROUPS = 800, 100, 100, 60
 _MAX_NAME = 80
-_QUOTES_PER_CELL = 8
+_QUOTES_PER_CELL = 40
 _OTHERS = "(all others)"
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,7 @@ def build_similarity(
     source = os.fspath(vectors)
     if source == TRAIN_FASTTEXT and (texts is None or isinstance(texts, Iterator)):
         raise DilbertError("training fastText needs texts that can be read twice, such as a list")
-    counts = Counter(word for text in texts or () for word in lowercase_words(text))
+    counts = Counter(chain.from_iterable(map(lowercase_words, texts or ())))
     words = [word for word, _ in counts.most_common() if is_content_word(word)][:max_words]
     if texts is not None and not words:
         raise DilbertError("the text is too little: it has no word besides stop words")

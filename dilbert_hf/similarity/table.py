@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -110,6 +111,13 @@ class CategorySimilarity:
         # `datasets` pickles this on every `map` to fingerprint it, and is slow on large
         # containers; one string and one array hash in milliseconds.
         return _unpickle, (json.dumps(self.words), self.categories, self.scores, self._vectors)
+
+
+def best_scores(table: CategorySimilarity, texts: Iterable[Iterable[str]]) -> NDArray[np.float32]:
+    """For each text, given as lower-case words, its highest score in each category."""
+    rows = [[-1, *map(table._rows.__getitem__, table._rows.keys() & words)] for words in texts]
+    starts = np.cumsum([0, *map(len, rows)])[:-1]
+    return np.maximum.reduceat(table._scores[list(chain.from_iterable(rows))], starts)
 
 
 def unit(vectors: NDArray[Any]) -> NDArray[np.float32]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from datasets import Dataset, concatenate_datasets
 from transformers import DataCollatorWithPadding, PreTrainedTokenizerBase, set_seed
 
@@ -45,6 +46,7 @@ logger = logging.getLogger(__name__)
 
 # Raise a stage's number when its code gives other results, so that old folders are not reused.
 _CODE_VERSIONS = {"similarity": 2, "cmlm": 1, "cpp": 1, "finetune": 2}
+_WORDS_PER_WORKER = 1_000_000  # fewer do not repay starting a process
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ def run_cmlm(
                 fn_kwargs={**options, "similarity": table},
                 remove_columns=["text"],
                 new_fingerprint=f"{key}-{index}",
+                num_proc=_workers_for(domain.corpus),
                 desc="Tokenising",
             )
             for index, (domain, table) in enumerate(zip(domains, tables, strict=True))
@@ -242,6 +245,11 @@ def run_finetune(
 
 def all_categories(domains: Sequence[Domain]) -> list[str]:
     return clean_categories(name for domain in domains for name in domain.categories)
+
+
+def _workers_for(corpus: Corpus) -> int | None:
+    count = min(torch.get_num_threads(), corpus.words // _WORDS_PER_WORKER, len(corpus))
+    return count if count > 1 else None
 
 
 def _train_stage(

@@ -1,0 +1,109 @@
+"""Extraction. Each round takes another part of the texts, so the rounds cover them once."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from dilbert_hf.cli.options import labeled_reviews
+from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.extraction import BACKENDS
+from dilbert_hf.extraction.extractor import AspectExtractor
+from speed.case import Case, Contender, Job, Round, operations_per_piece, raw_reviews
+
+_PIPELINE, _UNBATCHED = "stock `pipeline`, batch 32", "`torch`, unbatched"
+_WHOLE_REVIEWS = 1500
+
+_Parts = list[tuple[list[str], int]]  # each round's texts, and the operations that they need
+
+
+def test_sentences(job: Job) -> Case:
+    gold = labeled_reviews("restaurants", "test", ReadOptions())
+    gold = gold[: round(job.scale * len(gold))]
+    parts = _parts(job, [review.text for review in gold])
+    contenders: dict[str, Callable[[], Contender]] = {
+        _PIPELINE: partial(_pipeline, job.model, parts),
+        **_backends(job, parts),
+    }
+    if job.unbatched:
+        contenders[_UNBATCHED] = partial(_extractor, job.model, "torch", parts, 1)
+    in_order = [review for number in range(job.rounds) for review in gold[number :: job.rounds]]
+    return Case("Sentences", contenders, partial(_accuracy, in_order))
+
+
+def whole_reviews(job: Job) -> Case:
+    texts = raw_reviews()[: round(job.scale * _WHOLE_REVIEWS)]
+    words = sum(len(text.split()) for text in texts) / len(texts)
+
+    def projection(name: str, results: Mapping[str, list[Round]]) -> str:
+        minutes = 200_000 / len(texts) * sum(played.seconds for played in results[name]) / 60
+        return f"200,000 reviews of {words:.0f} words would take {minutes:.0f} minutes"
+
+    return Case("Reviews", _backends(job, _parts(job, texts)), projection)
+
+
+def _parts(job: Job, texts: list[str]) -> _Parts:
+    from dilbert_hf.encoders.loading import load_tokenizer
+    from dilbert_hf.extraction.torch_backend import load_tagger
+
+    tokenizer, cost = load_tokenizer(job.model), operations_per_piece(load_tagger(job.model))
+    parts = [texts[number :: job.rounds] for number in range(job.rounds)]
+    return [(part, cost * sum(map(len, tokenizer(part)["input_ids"]))) for part in parts]
+
+
+def _backends(job: Job, parts: _Parts) -> dict[str, Callable[[], Contender]]:
+    from dilbert_hf.extraction.export import export_tagger
+
+    export_tagger(job.model, export := job.scratch / "export")
+    return {
+        f"`{name}`": partial(_extractor, job.model if name == "torch" else str(export), name, parts)
+        for name in BACKENDS
+    }
+
+
+def _pipeline(model: str, parts: _Parts) -> Contender:
+    from transformers import pipeline
+
+    tag = pipeline("token-classification", model, aggregation_strategy="first", device="cpu")
+    return _timed(partial(tag, batch_size=32), parts)
+
+
+def _extractor(model: str, backend: str, parts: _Parts, batch_size: int | None = None) -> Contender:
+    extractor = AspectExtractor.from_pretrained(model, backend=backend, device="cpu")
+    return _timed(partial(extractor, batch_size=batch_size), parts)
+
+
+def _timed(tag: Callable[[list[str]], Any], parts: _Parts) -> Contender:
+    tag(parts[0][0][:16])  # warms up
+
+    def play(number: int) -> Round:
+        texts, operations = parts[number]
+        started = time.perf_counter()
+        found = tag(texts)
+        return Round(time.perf_counter() - started, len(texts), operations, found)
+
+    return play
+
+
+def _accuracy(gold: list[Review], name: str, results: Mapping[str, list[Round]]) -> str:
+    from dilbert_hf.tagging.scoring import score
+
+    def found_by(name: str) -> list[Review]:
+        outputs = (output for played in results[name] for output in played.result)
+        spans = (output if name == _PIPELINE else output["aspects"] for output in outputs)
+        return [
+            replace(
+                r,
+                aspects=tuple(
+                    Aspect(r.text[a["start"] : a["end"]], a["start"], a["end"]) for a in found
+                ),
+            )
+            for r, found in zip(gold, spans, strict=True)
+        ]
+
+    found = found_by(name)
+    differing = sum(a != b for a, b in zip(found, found_by("`torch`"), strict=True))
+    remark = f"F1 {100 * score(gold, found)['f1']:.2f}"
+    return remark + f"; {differing} sentences differ from `torch`" * (name != "`torch`")

@@ -1,0 +1,163 @@
+"""Training, through the Trainer on both sides, with the time to set it up."""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from dilbert_hf.cli.options import labeled_reviews
+from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.tags import TAGS
+from dilbert_hf.training.recipes import CmlmSettings, FinetuneSettings
+from speed.case import Case, Contender, Job, Round, operations_per_piece, raw_reviews
+
+_UNSAVED = {"save_strategy": "no", "disable_tqdm": True, "use_cpu": True}
+_BLOCK, _BLOCKS = 512, 4
+
+
+class _Metered:
+    """A collator that counts its seconds."""
+
+    def __init__(self, collator: Callable[..., Any]) -> None:
+        self.collator, self.seconds = collator, 0.0
+
+    def __call__(self, rows: Any) -> Any:
+        started = time.perf_counter()
+        batch = self.collator(rows)
+        self.seconds += time.perf_counter() - started
+        return batch
+
+
+def masked_lm(job: Job) -> Case:
+    def collator_share(name: str, results: Mapping[str, list[Round]]) -> str:
+        return f"collator {max(r.result / r.seconds for r in results[name]):.2%} of the time"
+
+    contenders = {
+        f"stock masked LM, {_BLOCKS} x {_BLOCK}": partial(_stock_masked_lm, job),
+        "`cmlm`": partial(_our_masked_lm, job),
+    }
+    return Case("Pieces", contenders, collator_share)
+
+
+def fine_tuning(job: Job) -> Case:
+    def scores(name: str, results: Mapping[str, list[Round]]) -> str:
+        values = [100 * played.result for played in results[name]]
+        return f"F1 {statistics.mean(values):.1f} ({', '.join(f'{x:.1f}' for x in values)})"
+
+    contenders = {
+        "stock `Trainer`, random order": partial(_fine_tuning, job, is_stock=True),
+        "`finetune`": partial(_fine_tuning, job, is_stock=False),
+    }
+    return Case("Sentences", contenders, scores)
+
+
+def _stock_masked_lm(job: Job) -> Contender:
+    from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling
+
+    from dilbert_hf.encoders.loading import load_tokenizer
+
+    tokenizer, model = load_tokenizer(job.model), AutoModelForMaskedLM.from_pretrained(job.model)
+    ids = list(chain(*tokenizer(raw_reviews(), add_special_tokens=False)["input_ids"]))
+    room = min(_BLOCK, tokenizer.model_max_length) - 2
+    rows = [
+        {"input_ids": [tokenizer.cls_token_id, *ids[at : at + room], tokenizer.sep_token_id]}
+        for at in range(0, len(ids) - room, room)
+    ]
+    options = {"max_steps": _steps(job, 1), "per_device_train_batch_size": _BLOCKS}
+    return _pretraining(
+        model,
+        DataCollatorForLanguageModeling(tokenizer, mlm_probability=0.1),
+        lambda collator, seed: _stock_train(job, model, rows, collator, seed, **options),
+    )
+
+
+def _our_masked_lm(job: Job) -> Contender:
+    from datasets import Dataset
+
+    import dilbert_hf as dh
+    from dilbert_hf.encoders.loading import load_tokenizer
+    from dilbert_hf.pretraining.masked_lm import load_masked_lm
+    from dilbert_hf.training.trainer import train
+
+    tokenizer, model, texts = load_tokenizer(job.model), load_masked_lm(job.model), raw_reviews()
+    table = dh.build_similarity(read_categories("restaurants"), texts[:1000])
+    rows = Dataset.from_dict(dh.tokenize_for_masking({"text": texts}, tokenizer, table))
+    settings = CmlmSettings(trainer={"max_steps": _steps(job, 2), **_UNSAVED})
+    return _pretraining(
+        model,
+        dh.DataCollatorForCategoryMasking(tokenizer),
+        lambda collator, seed: train(model, rows, collator, settings, seed, job.scratch),
+    )
+
+
+def _pretraining(model: Any, collator: Any, train: Callable[[_Metered, int], Any]) -> Contender:
+    # The data loader collates one batch ahead, so pieces are counted as the model takes them.
+    taken: list[int] = []
+    model.register_forward_pre_hook(
+        lambda _, __, inputs: taken.append(int(inputs["attention_mask"].sum())), with_kwargs=True
+    )
+
+    def play(number: int) -> Round:
+        taken.clear()
+        metered, started = _Metered(collator), time.perf_counter()
+        train(metered, number)
+        seconds, pieces = time.perf_counter() - started, sum(taken)
+        return Round(seconds, pieces, 3 * pieces * operations_per_piece(model), metered.seconds)
+
+    return play
+
+
+def _fine_tuning(job: Job, is_stock: bool) -> Contender:
+    """An epoch on the laptops' train split, scored on their test split; a seed for each round."""
+    from datasets import Dataset
+    from transformers import DataCollatorForTokenClassification, set_seed
+
+    from dilbert_hf.encoders.loading import load_tokenizer
+    from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+    from dilbert_hf.extraction.torch_backend import TorchBackend
+    from dilbert_hf.tagging.features import collate, labeled_rows
+    from dilbert_hf.tagging.loss import TaggingLoss
+    from dilbert_hf.tagging.model import load_for_tagging
+    from dilbert_hf.tagging.scoring import score
+    from dilbert_hf.training.trainer import train
+
+    tokenizer = load_tokenizer(job.model)
+    labeled = labeled_reviews("laptops", "train", ReadOptions())
+    gold = labeled_reviews("laptops", "test", ReadOptions())
+    rows = Dataset.from_list(list(labeled_rows(labeled, tokenizer)))
+    rows = rows.map(lambda row: {"labels": [x if x < 0 else x % len(TAGS) for x in row["labels"]]})
+    options = {"num_train_epochs": job.scale, "learning_rate": 3e-4}
+
+    def play(seed: int) -> Round:
+        set_seed(seed)
+        model, started = load_for_tagging(job.model, TAGS), time.perf_counter()
+        if is_stock:
+            collator = DataCollatorForTokenClassification(tokenizer)
+            _stock_train(
+                job, model, rows, collator, seed, per_device_train_batch_size=32, **options
+            )
+        else:
+            settings = FinetuneSettings(trainer=options | _UNSAVED)
+            collator, loss = partial(collate, tokenizer=tokenizer), TaggingLoss(0, 0, 0, 0, 0)
+            train(model, rows, collator, settings, seed, job.scratch, loss)
+        seconds = time.perf_counter() - started
+        extractor = AspectExtractor(TorchBackend(model), tokenizer, model.config)
+        f1 = score(gold, list(tag_reviews(extractor, gold)))["f1"]
+        operations = 3 * job.scale * sum(rows["length"]) * operations_per_piece(model)
+        return Round(seconds, job.scale * len(rows), operations, f1)
+
+    return play
+
+
+def _stock_train(job: Job, model: Any, rows: Any, collator: Any, seed: int, **options: Any) -> None:
+    from transformers import Trainer, TrainingArguments
+
+    args = TrainingArguments(job.scratch, seed=seed, **_UNSAVED, **options)
+    Trainer(model, args, collator, rows).train()
+
+
+def _steps(job: Job, usual: int) -> int:
+    return max(1, round(job.scale * usual))

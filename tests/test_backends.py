@@ -1,0 +1,100 @@
+"""ONNX exports, and the GPU, against PyTorch on the CPU."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+import torch
+from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, python
+from tiny_models import FAMILIES
+
+from dilbert_hf import AspectExtractor, DilbertError
+from dilbert_hf.cli import main
+from dilbert_hf.data.tags import TAGS
+from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.tagging.model import load_for_tagging
+
+TEXTS = [*HOTEL_TEXTS, "", "the [SEP] <pad> room " * 60]
+
+
+@pytest.fixture(scope="module")
+def export(default_run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export") / "onnx"
+    assert main(["export", str(default_run / "model"), "--output", str(folder)]) == 0
+    return folder
+
+
+def decisions(records):
+    keys = ("start", "end", "sentiment", "category")
+    return {(r["id"], *map(aspect.get, keys)) for r in records for aspect in r["aspects"]}
+
+
+def agreement(one, other):
+    return len(decisions(one) & decisions(other)) / len(decisions(one) | decisions(other))
+
+
+@pytest.mark.parametrize(("backend", "least"), [("onnx", 0.995), ("onnx-int8", 0.8)])
+def test_an_export_finds_the_same_without_torch(default_run, export, dilbert, backend, least):
+    command = ["extract", export, HOTELS, "--backend", backend]
+    done = python("-X", "importtime", "-m", "dilbert_hf", *command)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"torch", "transformers", "fasttext", "onnxruntime"} == {"onnxruntime"}
+    expected = json_lines(dilbert("extract", default_run / "model", HOTELS).out)
+    assert agreement(json_lines(done.stdout), expected) >= least
+    assert "F1" in dilbert("evaluate", export, PHONES, "--backend", backend).out
+
+
+@pytest.mark.parametrize("family", [family for family in FAMILIES if family != "bert"])
+def test_every_family_exports(dilbert, tiny, tmp_path, family):
+    torch.manual_seed(0)
+    load_for_tagging(tiny(family), TAGS).save_pretrained(tmp_path / "model")
+    load_tokenizer(tiny(family)).save_pretrained(tmp_path / "model")
+    dilbert("export", tmp_path / "model", "--output", tmp_path / "onnx")
+    exported = AspectExtractor.from_pretrained(tmp_path / "onnx", backend="onnx")(TEXTS)
+    assert agreement(exported, AspectExtractor.from_pretrained(tmp_path / "model")(TEXTS)) > 0.99
+
+
+def test_an_export_is_int8_where_it_says_so_and_holds_no_local_path(export):
+    assert b"MatMulInteger" in (export / "model_int8.onnx").read_bytes()
+    assert b"MatMulInteger" not in (export / "model.onnx").read_bytes()
+    for path in export.iterdir():
+        for local in (sys.prefix, export.parent.parent.name):
+            assert local.encode() not in path.read_bytes(), path.name
+
+
+def test_an_export_that_disagrees_is_not_written(dilbert, default_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "dilbert_hf.extraction.export.OnnxBackend.__call__", lambda *_, **__: np.nan
+    )
+    done = dilbert("export", default_run / "model", "--output", tmp_path / "onnx", status=1)
+    assert ("other results" in done.err, list(tmp_path.iterdir())) == (True, [])
+
+
+def test_mix_ups_and_damage_are_explained(dilbert, default_run, export, tmp_path):
+    def error(model, *flags):
+        return dilbert("extract", model, HOTELS, *flags, status=1).err
+
+    assert "use --backend onnx" in error(export)
+    assert "`dilbert export` makes one" in error(default_run / "model", "--backend=onnx")
+    assert "runs on the CPU" in error(export, "--backend=onnx", "--device=cuda")
+    assert "exists" in dilbert("export", default_run / "model", "--output", export, status=1).err
+    copy = shutil.copytree(export, tmp_path / "copy")
+    (copy / "model.onnx").write_bytes((export / "model.onnx").read_bytes()[:999])
+    assert "model.onnx: is damaged" in error(copy, "--backend=onnx")
+    config = json.loads((copy / "config.json").read_text())
+    config["dilbert"]["export"]["format_version"] += 1
+    (copy / "config.json").write_text(json.dumps(config))
+    assert "newer" in error(copy, "--backend=onnx-int8")
+    with pytest.raises(DilbertError, match="no back end 'jax'"):
+        AspectExtractor.from_pretrained(export, backend="jax")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_half_precision_on_a_gpu_finds_nearly_the_same(default_run):
+    on_gpu, on_cpu = (
+        AspectExtractor.from_pretrained(default_run / "model", device=device)(TEXTS)
+        for device in ("cuda", "cpu")
+    )
+    assert agreement(on_gpu, on_cpu) > 0.9
