@@ -3,12 +3,14 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 import transformers
 from datasets import Dataset
 from helpers import CATEGORIES, HOTELS, PHONES, adapt_command, json_lines, record, weights
 from tiny_models import FAMILIES
 
 from dilbert_hf.training.batching import LengthGroupedRows
+from dilbert_hf.training.cpu import use_quick_dropout
 from dilbert_hf.training.recipes import RECIPES
 from dilbert_hf.training.run_folder import RunFolder
 
@@ -247,3 +249,16 @@ def test_tokenising_in_several_processes_changes_nothing(
     monkeypatch.setattr("torch.get_num_threads", lambda: 2)
     assert "num_proc=2" in dilbert(*adapt_command(tiny(), tmp_path, "--set=cpp=off")).err
     np.testing.assert_equal(weights(tmp_path / "cmlm"), weights(paper_run / "cmlm"))
+
+
+def test_quick_dropout_drops_its_share_and_follows_torchs_seed():
+    use_quick_dropout(layer := torch.nn.Dropout(0.25))
+    values = torch.ones(301, 333, requires_grad=True)
+    torch.manual_seed(0)
+    first, second = layer(values), layer(values)
+    assert first.unique().tolist() == pytest.approx([0, 4 / 3])
+    assert first.mean().item() == pytest.approx(1, abs=0.01)
+    assert torch.equal(torch.autograd.grad(first.sum(), values)[0], first)
+    torch.manual_seed(0)
+    assert (torch.equal(layer(values), first), torch.equal(first, second)) == (True, False)
+    assert layer.eval()(values) is values

@@ -15,6 +15,7 @@ from transformers.integrations import get_reporting_integration_callbacks
 
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.batching import LengthGroupedRows
+from dilbert_hf.training.cpu import keep_freed_memory, use_quick_dropout
 from dilbert_hf.training.processes import once, process_state
 from dilbert_hf.training.recipes import StageSettings
 
@@ -95,6 +96,9 @@ def train(
     step_size = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
     if step_size != settings.batch_size:
         logger.warning("A step has %d rows here, not %d.", step_size, settings.batch_size)
+    if args.device.type == "cpu":
+        keep_freed_memory()
+        use_quick_dropout(model)
     is_ordered_by_user = "train_sampling_strategy" in settings.trainer
     dataset = rows if is_ordered_by_user else LengthGroupedRows(rows, step_size, seed, **turns)
     listeners = [part for part in (dataset, collator, loss) if isinstance(part, TrainerCallback)]
