@@ -170,8 +170,8 @@ def result_of(args: argparse.Namespace, run: Run, chosen: Sequence[str] = ()) ->
 
 def choose_on_source(args: argparse.Namespace, run: Run) -> list[str]:
     """One setting at a time, in the order of the stages, by F1 on the source's held-out split."""
-    trial, chosen = replace(run, seed=args.seeds[0], split="source"), []
-    recipe = RECIPES[run.recipe]
+    recipe, trial = RECIPES[run.recipe], replace(run, seed=args.seeds[0], split="source")
+    chosen: list[str] = []
     for name, values in PAPER_GRID.items():
         stage = name.partition(".")[0]
         if recipe.masks_by_category if stage == "cmlm" else getattr(recipe, stage):

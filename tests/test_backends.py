@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, python
@@ -12,7 +13,7 @@ from tiny_models import FAMILIES
 
 from dilbert_hf import AspectExtractor, DilbertError
 from dilbert_hf.cli import main
-from dilbert_hf.data.tags import TAGS
+from dilbert_hf.data.tags import POLAR_TAGS, TAGS
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.tagging.model import load_for_tagging
 
@@ -62,6 +63,22 @@ def test_an_export_is_int8_where_it_says_so_and_holds_no_local_path(export):
     for path in export.iterdir():
         for local in (sys.prefix, export.parent.parent.name):
             assert local.encode() not in path.read_bytes(), path.name
+
+
+def test_a_layer_with_outliers_is_left_in_float(dilbert, default_run, export, tmp_path):
+    model = load_for_tagging(str(default_run / "model"), POLAR_TAGS)
+    # Like BERT-base at its [SEP]: a few pieces have a value far above all the others.
+    layer = model.bert.encoder.layer[0]
+    layer.intermediate.dense.weight.data[0] *= 1e4
+    layer.intermediate.dense.bias.data[0] = -2e3
+    layer.output.dense.weight.data[:, 0] = 0
+    model.save_pretrained(copy := shutil.copytree(default_run / "model", tmp_path / "model"))
+    dilbert("export", copy, "--output", tmp_path / "onnx")
+    usual, with_outliers = (
+        [node.op_type for node in onnx.load(folder / "model_int8.onnx").graph.node]
+        for folder in (export, tmp_path / "onnx")
+    )
+    assert with_outliers.count("MatMulInteger") == usual.count("MatMulInteger") - 1
 
 
 def test_an_export_that_disagrees_is_not_written(dilbert, default_run, tmp_path, monkeypatch):

@@ -2,10 +2,11 @@
 
 import runpy
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
-from helpers import HOTELS, ROOT, json_lines, python, record
+from helpers import HOTELS, ROOT, json_lines, record
 
 from dilbert_hf import DilbertError
 from dilbert_hf.data import named
@@ -68,20 +69,24 @@ def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, 
     flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl", "--seeds", 0, 1]
     script("benchmark.py", *flags, "--raw", f"R={HOTELS}")
     results = json_lines((tmp_path / "results.jsonl").read_text())
-    assert [result["split"] for result in results] == ["source"] * 7 + ["test"] * 2
+    assert [result["split"] for result in results] == ["source"] * (len(results) - 2) + ["test"] * 2
+    assert {*scored[:-2]} == {2, 3, 4}
     assert scored[-2:] == [2, 2]
     assert results[-1]["data"]["unlabeled"][1]["texts"] <= 40
     assert "| `vanilla --grid --raw R` |" in page.read_text()
     assert "(quoted)" in page.with_suffix(".svg").read_text()
 
 
-@pytest.mark.parametrize(("case", "rows"), [("extraction", 4), ("cmlm", 2), ("similarity", 2)])
-def test_the_speed_benchmark_runs(host, paper_run, case, rows):
-    model = paper_run / ("model" if case == "extraction" else "cmlm")
-    flags = ["--model", model, "--rounds", 1, "--scale", 0.2 if case == "extraction" else 0.001]
-    lines = python(ROOT / "scripts" / "benchmark_speed.py", case, *flags).stdout.splitlines()
-    assert len(lines) == 4 + rows
-    assert "| 1.00 (1.00 to 1.00) |" in lines[4]
+@pytest.mark.parametrize("case", ["extraction", "cmlm", "finetune", "similarity"])
+def test_the_speed_benchmark_runs(host, paper_run, monkeypatch, capfd, case):
+    monkeypatch.syspath_prepend(ROOT / "scripts")  # its worker processes import it by name
+    scale = "0.001" if case == "similarity" else "0.3"
+    flags = ["--model", str(paper_run / "model"), "--rounds", "1", "--scale", scale]
+    monkeypatch.setattr(sys, "argv", ["benchmark_speed.py", case, *flags])
+    import_module("benchmark_speed").main()
+    baseline, *others = capfd.readouterr().out.splitlines()[4:]
+    assert "| 1.00 (1.00 to 1.00) |" in baseline
+    assert len(others) == (3 if case == "extraction" else 1)
 
 
 def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):

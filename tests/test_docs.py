@@ -1,6 +1,7 @@
 """The examples in the README and docs, run as written but with a tiny encoder."""
 
 import csv
+import json
 import re
 import shlex
 import shutil
@@ -41,12 +42,23 @@ def users_folder(tmp_path, monkeypatch, tiny, host):
 
 def test_the_readmes_commands_and_then_its_uses_of_the_tagger(dilbert, users_folder, capfd):
     ran = commands("README.md")
-    assert [command[0] for command in ran] == ["inspect", "adapt", "extract", "evaluate", "push"]
+    assert [command[0] for command in ran] == [
+        "adapt",
+        "extract",
+        "report",
+        "categories",
+        "inspect",
+        "evaluate",
+        "export",
+        "extract",
+        "push",
+    ]
     for command in ran:
         dilbert(*command, *["--dry-run"] * (command[0] == "push"))
     records = json_lines((users_folder / "aspects.jsonl").read_text())
     assert [record["text"] for record in records] == HOTEL_TEXTS
-    assert records[0].keys() == json_lines(*examples("README.md", "json"))[0].keys()
+    assert records[0].keys() == json.loads(*examples("docs/files.md", "json")).keys()
+    assert "model estimates" in (users_folder / "report.html").read_text()
     for example in examples("README.md", "python")[:2]:
         exec(example, {})
         assert "[" in capfd.readouterr().out
@@ -58,6 +70,16 @@ def test_the_parts_plug_into_the_stock_trainer(users_folder, tiny):
     exec(example.replace(BERT_BASE, tiny()), {})
     model = BertForCategoryProxyPrediction.from_pretrained("cpp")
     assert model.categories == ["rooms", "service", "food"]
+
+
+def test_the_reports_page(dilbert, users_folder, default_run):
+    shutil.copytree(default_run, "runs/hotels")
+    with open("reviews.csv", "w", newline="") as file:
+        rows = [(text, f"2026-0{1 + n % 2}-15") for n, text in enumerate(HOTEL_TEXTS)]
+        csv.writer(file).writerows([("text", "date"), *rows])
+    for command in commands("docs/report.md"):
+        dilbert(*command)
+    assert "\n2026-02,term," in (users_folder / "summary.csv").read_text()
 
 
 def test_one_stage_at_a_time(dilbert, users_folder):

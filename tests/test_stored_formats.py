@@ -42,3 +42,16 @@ def test_newer_and_damaged_records_are_refused(tmp_path, content, cause):
     (tmp_path / "dilbert.json").write_text(content)
     with pytest.raises(DilbertError, match=f"dilbert.json: .*{cause}"):
         read_record(tmp_path)
+
+
+def test_similarity_table_with_vectors():
+    table = CategorySimilarity.load(V1 / "with_vectors.safetensors")
+    assert table.vectors_of(["café", "bed"]).tolist() == [[0, 0], [1, 0]]
+
+
+def test_export():
+    """Its model tags by a lookup: "bed" is a positive aspect."""
+    (aspect,) = AspectExtractor.from_pretrained(V1 / "export", backend="onnx")("Soft bed")[
+        "aspects"
+    ]
+    assert (aspect["term"], aspect["sentiment"], aspect["category"]) == ("bed", "positive", "rooms")

@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from dilbert_hf.data.words import sentences
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
@@ -21,6 +23,8 @@ from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
 from dilbert_hf.lexicon import categorizing
 
 _TOLERANCE = 0.01  # in logits
+_MAX_NOISE = 0.1
+_SAMPLE_SENTENCES = 32
 
 
 def export_tagger(name: str, output: Path) -> None:
@@ -41,7 +45,7 @@ def export_tagger(name: str, output: Path) -> None:
         floats, int8 = draft / MODEL_FILES["onnx"], draft / MODEL_FILES["onnx-int8"]
         with _quietly():
             _write_float(model, batch("The bed was soft.", "Nice"), floats)
-            _write_int8(floats, int8)
+            _write_int8(floats, batch(*_sample_sentences()), int8)
         other = batch("Good", "A long and padded row, of another shape than the first. " * 9, "No")
         errors = np.abs(OnnxBackend(floats)(**other) - TorchBackend(model)(**other))
         if not errors[other["attention_mask"] == 1].max() < _TOLERANCE:
@@ -55,6 +59,11 @@ def export_tagger(name: str, output: Path) -> None:
         if settings.get("category_table") and (table := model_file(name, categorizing.FILE_NAME)):
             shutil.copyfile(table, draft / categorizing.FILE_NAME)
         draft.replace(output)
+
+
+def _sample_sentences() -> list[str]:
+    reviews = files("dilbert_hf").joinpath("sample", "hotels.txt").read_text("utf-8")
+    return sentences(reviews)[:_SAMPLE_SENTENCES]
 
 
 def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) -> None:
@@ -82,7 +91,7 @@ def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) ->
     fused.save_model_to_file(str(path))
 
 
-def _write_int8(floats: Path, path: Path) -> None:
+def _write_int8(floats: Path, example: dict[str, Any], path: Path) -> None:
     from onnx import TensorProto
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
@@ -90,11 +99,36 @@ def _write_int8(floats: Path, path: Path) -> None:
         floats,
         path,
         op_types_to_quantize=["MatMul"],
+        nodes_to_exclude=[
+            name for name, noise in _rounding_noise(floats, example).items() if noise > _MAX_NOISE
+        ],
         weight_type=QuantType.QInt8,
         per_channel=True,
         reduce_range=True,  # eight full bits overflow on x86 processors without VNNI
         extra_options={"DefaultTensorType": TensorProto.FLOAT},
     )
+
+
+def _rounding_noise(floats: Path, example: dict[str, Any]) -> dict[str, float]:
+    """For each product with weights, the error of eight bits beside a typical piece's input.
+
+    One scale serves a whole batch, and in some layers a few pieces have values hundreds of times
+    the rest. Those layers are left in float.
+    """
+    import onnx
+    from onnxruntime import InferenceSession
+
+    model = onnx.load(floats)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    products = [n for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in weights]
+    names = sorted({node.input[0] for node in products})
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    session = InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    noise = {
+        name: float(np.ptp(values) / 255 / 12**0.5 / np.median(values.std(axis=-1)))
+        for name, values in zip(names, session.run(names, example), strict=True)
+    }
+    return {node.name: noise[node.input[0]] for node in products}
 
 
 @contextmanager

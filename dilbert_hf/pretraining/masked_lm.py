@@ -20,6 +20,7 @@ _HEADS = {
     "xlm-roberta": ("lm_head",),
     "modernbert": ("head", "decoder"),
 }
+_LAID_OUT_AS_BERT = ("bert", "roberta", "xlm-roberta")
 
 
 def load_masked_lm(name: str) -> PreTrainedModel:
@@ -32,6 +33,11 @@ def load_masked_lm(name: str) -> PreTrainedModel:
     stock = type(model)
     members = {"forward": _forward, "accepts_loss_kwargs": True, "__module__": stock.__module__}
     model.__class__ = type(stock.__name__, (stock,), members)
+    if config.model_type in _LAID_OUT_AS_BERT:
+        # Past the last attention, positions no longer mix, so only the targets need go on.
+        model.base_model.encoder.layer[-1].attention.register_forward_hook(
+            lambda _, __, outputs: (outputs[0][model.is_target], *outputs[1:])
+        )
     return model
 
 
@@ -42,8 +48,10 @@ def _forward(
     labels: torch.Tensor,
     num_items_in_batch: torch.Tensor | None = None,
 ) -> MaskedLMOutput:
-    is_target = labels != IGNORED
-    logits = self.base_model(input_ids, attention_mask=attention_mask).last_hidden_state[is_target]
+    self.is_target = is_target = labels != IGNORED
+    logits = self.base_model(input_ids, attention_mask=attention_mask).last_hidden_state
+    if self.config.model_type not in _LAID_OUT_AS_BERT:
+        logits = logits[is_target]
     for module in _HEADS[self.config.model_type]:
         logits = getattr(self, module)(logits)
     total: Any = torch.nn.functional.cross_entropy(

@@ -1,4 +1,4 @@
-"""Training, through the Trainer on both sides, with the time to set it up."""
+"""Training, through the Trainer on both sides."""
 
 import statistics
 import time
@@ -10,6 +10,7 @@ from typing import Any
 from dilbert_hf.cli.options import labeled_reviews
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.records import Review
 from dilbert_hf.data.tags import TAGS
 from dilbert_hf.training.recipes import CmlmSettings, FinetuneSettings
 from speed.case import Case, Contender, Job, Round, operations_per_piece, raw_reviews
@@ -35,9 +36,10 @@ def masked_lm(job: Job) -> Case:
     def collator_share(name: str, results: Mapping[str, list[Round]]) -> str:
         return f"collator {max(r.result / r.seconds for r in results[name]):.2%} of the time"
 
+    texts, categories = raw_reviews(), read_categories("restaurants")
     contenders = {
-        f"stock masked LM, {_BLOCKS} x {_BLOCK}": partial(_stock_masked_lm, job),
-        "`cmlm`": partial(_our_masked_lm, job),
+        f"stock masked LM, {_BLOCKS} x {_BLOCK}": partial(_stock_masked_lm, job, texts),
+        "`cmlm`": partial(_our_masked_lm, job, texts, categories),
     }
     return Case("Pieces", contenders, collator_share)
 
@@ -47,20 +49,23 @@ def fine_tuning(job: Job) -> Case:
         values = [100 * played.result for played in results[name]]
         return f"F1 {statistics.mean(values):.1f} ({', '.join(f'{x:.1f}' for x in values)})"
 
+    splits = [
+        labeled_reviews(f"laptops:{part}", "train", ReadOptions()) for part in ("train", "test")
+    ]
     contenders = {
-        "stock `Trainer`, random order": partial(_fine_tuning, job, is_stock=True),
-        "`finetune`": partial(_fine_tuning, job, is_stock=False),
+        "stock `Trainer`, random order": partial(_fine_tuning, job, *splits, is_stock=True),
+        "`finetune`": partial(_fine_tuning, job, *splits, is_stock=False),
     }
     return Case("Sentences", contenders, scores)
 
 
-def _stock_masked_lm(job: Job) -> Contender:
+def _stock_masked_lm(job: Job, texts: list[str]) -> Contender:
     from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling
 
     from dilbert_hf.encoders.loading import load_tokenizer
 
     tokenizer, model = load_tokenizer(job.model), AutoModelForMaskedLM.from_pretrained(job.model)
-    ids = list(chain(*tokenizer(raw_reviews(), add_special_tokens=False)["input_ids"]))
+    ids = list(chain(*tokenizer(texts, add_special_tokens=False)["input_ids"]))
     room = min(_BLOCK, tokenizer.model_max_length) - 2
     rows = [
         {"input_ids": [tokenizer.cls_token_id, *ids[at : at + room], tokenizer.sep_token_id]}
@@ -74,7 +79,7 @@ def _stock_masked_lm(job: Job) -> Contender:
     )
 
 
-def _our_masked_lm(job: Job) -> Contender:
+def _our_masked_lm(job: Job, texts: list[str], categories: list[str]) -> Contender:
     from datasets import Dataset
 
     import dilbert_hf as dh
@@ -82,8 +87,8 @@ def _our_masked_lm(job: Job) -> Contender:
     from dilbert_hf.pretraining.masked_lm import load_masked_lm
     from dilbert_hf.training.trainer import train
 
-    tokenizer, model, texts = load_tokenizer(job.model), load_masked_lm(job.model), raw_reviews()
-    table = dh.build_similarity(read_categories("restaurants"), texts[:1000])
+    tokenizer, model = load_tokenizer(job.model), load_masked_lm(job.model)
+    table = dh.build_similarity(categories, texts[:1000])
     rows = Dataset.from_dict(dh.tokenize_for_masking({"text": texts}, tokenizer, table))
     settings = CmlmSettings(trainer={"max_steps": _steps(job, 2), **_UNSAVED})
     return _pretraining(
@@ -94,23 +99,31 @@ def _our_masked_lm(job: Job) -> Contender:
 
 
 def _pretraining(model: Any, collator: Any, train: Callable[[_Metered, int], Any]) -> Contender:
-    # The data loader collates one batch ahead, so pieces are counted as the model takes them.
-    taken: list[int] = []
-    model.register_forward_pre_hook(
-        lambda _, __, inputs: taken.append(int(inputs["attention_mask"].sum())), with_kwargs=True
-    )
+    """A round is too short to hide setting up, so it is timed from first input to last update."""
+    from torch.optim.optimizer import register_optimizer_step_post_hook
+
+    counts: list[int] = []
+    times: list[float] = []
+
+    def on_input(_: Any, __: Any, inputs: dict[str, Any]) -> None:
+        times.append(time.perf_counter())
+        counts.append(int(inputs["attention_mask"].sum()))
+
+    model.register_forward_pre_hook(on_input, with_kwargs=True)
+    register_optimizer_step_post_hook(lambda *_: times.append(time.perf_counter()))
 
     def play(number: int) -> Round:
-        taken.clear()
-        metered, started = _Metered(collator), time.perf_counter()
-        train(metered, number)
-        seconds, pieces = time.perf_counter() - started, sum(taken)
-        return Round(seconds, pieces, 3 * pieces * operations_per_piece(model), metered.seconds)
+        del counts[:], times[:]
+        train(metered := _Metered(collator), number)
+        operations = 3 * sum(counts) * operations_per_piece(model)
+        return Round(times[-1] - times[0], sum(counts), operations, metered.seconds)
 
     return play
 
 
-def _fine_tuning(job: Job, is_stock: bool) -> Contender:
+def _fine_tuning(
+    job: Job, labeled: list[Review], gold: list[Review], *, is_stock: bool
+) -> Contender:
     """An epoch on the laptops' train split, scored on their test split; a seed for each round."""
     from datasets import Dataset
     from transformers import DataCollatorForTokenClassification, set_seed
@@ -125,8 +138,6 @@ def _fine_tuning(job: Job, is_stock: bool) -> Contender:
     from dilbert_hf.training.trainer import train
 
     tokenizer = load_tokenizer(job.model)
-    labeled = labeled_reviews("laptops", "train", ReadOptions())
-    gold = labeled_reviews("laptops", "test", ReadOptions())
     rows = Dataset.from_list(list(labeled_rows(labeled, tokenizer)))
     rows = rows.map(lambda row: {"labels": [x if x < 0 else x % len(TAGS) for x in row["labels"]]})
     options = {"num_train_epochs": job.scale, "learning_rate": 3e-4}
