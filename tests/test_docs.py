@@ -22,7 +22,11 @@ def examples(page, language):
 
 def commands(page):
     lines = "".join(examples(page, "bash")).replace("\\\n", "").splitlines()
-    return [shlex.split(x)[1:] for x in lines if x.startswith("dilbert ") and "..." not in x]
+    return [
+        shlex.split(x, comments=True)[1:]
+        for x in lines
+        if x.startswith("dilbert ") and "..." not in x
+    ]
 
 
 @pytest.fixture
