@@ -91,6 +91,11 @@ def test_groups_have_their_own_shares_and_dates_go_by_month():
     assert beds[["group", "share"]].to_numpy().tolist() == expected
 
 
+def test_kept_columns_are_not_taken_for_the_text_or_the_id():
+    records = [{"id": "1", **RECORDS[1], "comment": "Thanks", "review_id": "r1"}]
+    assert list(summarize(records, by="comment")["group"].dropna()) == ["Thanks"] * 2
+
+
 def test_the_csv_is_the_same_summary_and_holds_no_formula(dilbert, tmp_path):
     file, output = save(RECORDS, tmp_path / "aspects.jsonl"), tmp_path / "summary.csv"
     dilbert("report", file, "--by", "hotel", "--csv", output)

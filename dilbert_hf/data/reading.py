@@ -15,7 +15,7 @@ from dilbert_hf.data.files import DAMAGE, InputFile, open_input
 from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured
 from dilbert_hf.data.formats.common import BadRecord, ReadOptions, Records
 from dilbert_hf.data.formats.rows import BadColumns
-from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.data.records import RECORD_KEYS, Aspect, Review
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,6 @@ _SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "c
     ".bio": "conll",
 }
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w-]+")
-_RECORD_KEYS = ("id", "text", "aspects")
 
 OnBadRecord = Callable[[str, str, str], None]  # the file, the place and the cause
 
@@ -72,7 +71,7 @@ def read(
     """A bad record raises, unless there is an `on_bad_record` to take it."""
     if options.format not in (None, *READERS):
         raise DilbertError(f"no format {options.format!r}; there are {', '.join(READERS)}")
-    if taken := [name for name in options.keep_columns if name in _RECORD_KEYS]:
+    if taken := [name for name in options.keep_columns if name in RECORD_KEYS]:
         raise DilbertError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
     options = replace(options, notes=Counter())
     number = 0

@@ -7,6 +7,7 @@ from typing import Any
 
 Span = tuple[int, int]
 
+RECORD_KEYS = ("id", "text", "aspects")
 ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")
 SENTIMENTS = ("positive", "negative", "neutral")
 

@@ -89,9 +89,11 @@ def model_inputs(
 def _plain(tokenizer: FastTokenizer) -> Any:
     """transformers sets these three anew on each of its own calls."""
     backend = tokenizer.backend_tokenizer
-    backend.no_truncation()
-    backend.no_padding()
-    backend.encode_special_tokens = True  # "[SEP]" in a review is text
+    # A needless change would fail while another thread is encoding.
+    if backend.truncation or backend.padding or not backend.encode_special_tokens:
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True  # "[SEP]" in a review is text
     return backend
 
 

@@ -16,7 +16,7 @@ from dilbert_hf.data.formats.common import (
     meaning_of,
     stated_sentiment,
 )
-from dilbert_hf.data.records import Aspect
+from dilbert_hf.data.records import RECORD_KEYS, Aspect
 
 _TEXT_NAMES = frozenset(
     {"text", "review", "reviews", "reviewtext", "reviewbody", "reviewcontent", "body", "content"}
@@ -48,6 +48,10 @@ def parse_row(row: Any, options: ReadOptions) -> Parsed:
     if not isinstance(row, Mapping):
         raise BadRecord("expected an object with a text")
     names = tuple(row)
+    if names[:3] == RECORD_KEYS and len(names) > 3:  # ours: a kept "comment" is not its text
+        options = replace(
+            options, text_column=options.text_column or "text", id_column=options.id_column or "id"
+        )
     tokens = _find(names, _TOKEN_NAMES, "tokens")
     if tokens and isinstance(row[tokens], list) and _tokens_are_needed(names, options):
         parsed = _from_tokens(row, tokens, options)
