@@ -27,14 +27,13 @@ def replacing(path: Path) -> Iterator[Path]:
         Path(folder, path.name).replace(path)
 
 
-def check_distinct(inputs: Iterable[str], outputs: Iterable[Path | None]) -> None:
+def check_distinct(inputs: Sequence[str], outputs: Iterable[Path | None]) -> None:
     """Raises if an output is, or lies within, an input or another output."""
-    taken = [Path(name) for name in inputs]
-    for output in filter(None, outputs):
-        for other in taken:
+    written = list(filter(None, outputs))
+    for place, output in enumerate(written):
+        for other in [*map(Path, inputs), *written[:place], *written[place + 1 :]]:
             if output.resolve().is_relative_to(other.resolve()):
                 raise DilbertError(f"{output}: writing here would change {other}")
-        taken.append(output)
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]], delimiter: str = ",") -> None:
