@@ -10,8 +10,9 @@ import pytest
 from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, PHONES, adapt_command, json_lines, weights
 from transformers import pipeline
 
-from dilbert_hf import AspectExtractor
+from dilbert_hf import AspectExtractor, CategorySimilarity
 from dilbert_hf.data.records import ASPECT_KEYS, SENTIMENTS
+from dilbert_hf.lexicon.categorizing import categorize
 
 
 def mentions(records):
@@ -33,7 +34,11 @@ def test_each_mention_has_a_sentiment_and_a_category(default_run):
     found = mentions(AspectExtractor.from_pretrained(default_run / "model")(HOTEL_TEXTS))
     assert {tuple(aspect) for aspect in found} == {ASPECT_KEYS}
     assert {aspect["sentiment"] for aspect in found} <= {*SENTIMENTS}
-    assert {aspect["category"] for aspect in found} == {*CATEGORIES, None}
+    # Which categories win is chance: the tiny tokenizer, and so each vector, differs by run.
+    table = CategorySimilarity.load(default_run / "model" / "categories.safetensors")
+    assert list(table.categories) == CATEGORIES
+    assert [aspect["category"] for aspect in found] == [categorize(table, a["term"]) for a in found]
+    assert {None} < {aspect["category"] for aspect in found} <= {*CATEGORIES, None}
 
 
 def test_the_stock_pipeline_gives_polarity(retrained):
