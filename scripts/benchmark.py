@@ -113,12 +113,13 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
         domains = [
             Domain(
                 gather_text(out, name, texts_of([raw.get(letter, name)], ReadOptions()), held_out),
-                read_categories(name),
+                # A recipe that ignores the target can then share its tagger between targets.
+                read_categories(name) if recipe.needs_similarity else (),
             )
             for letter, name in zip(letters, (source, target), strict=True)
         ]
         tagger = adapt(out, recipe, labeled, domains[0], domains[1], seed=run.seed)
-        scores = evaluate_tagger(str(tagger), scored)
+        scores = evaluate_tagger(str(tagger), scored, read_categories(target))
         scored_on = f"{source}:test" if run.split == "source" else f"{target}:{run.split}"
         evaluation = {"name": scored_on, "texts": len(scored), "scores": scores}
         annotate(tagger, {"evaluation": evaluation})
