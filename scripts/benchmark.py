@@ -15,12 +15,15 @@ from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
+from typing import Literal
 
 from benchmark_page import PAPER_PAIRS, Result, render_page
 from dilbert_hf.cli import report_to_standard_error
 from dilbert_hf.cli.options import labeled_reviews, texts_of
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.named import dataset_name
+from dilbert_hf.data.records import Review
 from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.record import fingerprint, identify, read_record
@@ -80,11 +83,34 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     args.raw = {letter: file for letter, _, file in (raw.partition("=") for raw in args.raw)}
     for letter, file in args.raw.items():
-        if letter not in DOMAINS or not Path(file).is_file():
+        if letter not in DOMAINS or not (Path(file).is_file() or dataset_name(file)):
             parser.error(
                 f"--raw {letter}={file}: expected one of {', '.join(DOMAINS)}, then a file"
             )
     return args
+
+
+def labeled_splits(recipe: Recipe, run: Run) -> tuple[list[Review], list[Review], list[Review]]:
+    """What to train on, what to score, and what to keep out of the unlabelled text."""
+
+    def read(letter: str, part: Literal["train", "test"]) -> list[Review]:
+        return labeled_reviews(DOMAINS[letter], part, ReadOptions())
+
+    source, target = run.pair.split("-")
+    labeled, scored = read(source, "train"), read(target, "test")
+    held_out = list(scored)
+    if run.split == "source":
+        scored = read(source, "test")
+    elif run.split == "dev":
+        in_test = {tuple(lowercase_words(review.text)) for review in held_out}
+        train = read(target, "train")
+        scored = [r for r in train if tuple(lowercase_words(r.text)) not in in_test][::3]
+        if source == target:
+            labeled = [review for review in labeled if review not in scored]
+    if (recipe.cmlm or recipe.cpp) and run.pair in PAPER_PAIRS:
+        # The four pairs then have the same text, and can share hours of pre-training.
+        held_out = [review for letter in "LRM" for review in read(letter, "test")]
+    return labeled, scored, [*held_out, *scored]
 
 
 def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> Result:
@@ -95,19 +121,7 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
 
     letters = run.pair.split("-")
     source, target = (DOMAINS[letter] for letter in letters)
-    labeled = labeled_reviews(source, "train", ReadOptions())
-    scored = held_out = labeled_reviews(target, "test", ReadOptions())
-    if run.split == "source":
-        scored = labeled_reviews(source, "test", ReadOptions())
-    elif run.split == "dev":
-        in_test = {tuple(lowercase_words(review.text)) for review in held_out}
-        train = labeled_reviews(target, "train", ReadOptions())
-        scored = [r for r in train if tuple(lowercase_words(r.text)) not in in_test][::3]
-        held_out = [*held_out, *scored]
-        labeled = (
-            [review for review in labeled if review not in scored] if source == target else labeled
-        )
-
+    labeled, scored, held_out = labeled_splits(recipe, run)
     with RunFolder.claim(folder, recipe=recipe.name, source=source, target=target) as out:
         out.neighbours = sorted(folder.parent.iterdir())
         domains = [
@@ -129,6 +143,7 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
     return {
         "scores": scores,
         "minutes": round(sum(stage["minutes"] for stage in stages), 1),
+        "mixed_precision": stages[-1]["outcome"].get("mixed_precision", "no"),
         "data": {
             "labeled": stages[-1]["labeled"],
             "unlabeled": [domain.corpus.facts() for domain in domains],
@@ -152,7 +167,7 @@ def result_of(args: argparse.Namespace, run: Run, chosen: Sequence[str] = ()) ->
     """From the results file, or else run and appended to it. `chosen` are the grid's settings."""
     recipe = with_assignments(RECIPES[run.recipe], [*chosen, *args.set])
     recipe = replace(recipe, model=args.model or recipe.model)
-    flags = ["--grid"] * args.grid + [f"--raw {letter}" for letter in sorted(args.raw)]
+    flags = ["--grid"] * args.grid + [" ".join(["--raw", *sorted(args.raw)])] * bool(args.raw)
     variant = [flags, [identify(args.raw[letter]) for letter in sorted(args.raw)]] if flags else []
     key = fingerprint(asdict(recipe), run.pair, run.seed, run.split, *variant)
     for result in read_results(args.results):

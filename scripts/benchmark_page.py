@@ -3,9 +3,11 @@
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
 
 Result = dict[str, Any]
 Rows = dict[tuple[str, str], dict[str, list[float]]]  # by recipe and encoder, then by pair
@@ -21,57 +23,83 @@ _QUOTED = {
 
 def render_page(results: Sequence[Result], page: Path) -> None:
     """Fills the page's marked sections, and draws the plot beside it."""
-    spans = _rows(results, lambda scores: scores)
-    sections = {"results": spans, "sentiment": _rows(results, lambda s: s.get("with_sentiment"))}
+    sections = _sections([result for result in results if result["split"] == "test"])
     text = page.read_text("utf-8")
-    for name, rows in sections.items():
+    for name, shown in sections.items():
         if marked := re.search(rf"<!-- {name} -->\n(.*?)<!-- /{name} -->", text, re.DOTALL):
-            text = text[: marked.start(1)] + _table(rows) + text[marked.end(1) :]
+            text = text[: marked.start(1)] + _table(_rows(shown)) + text[marked.end(1) :]
     page.write_text(text, "utf-8")
-    _plot(spans, page.with_suffix(".svg"))
+    _plot(_rows(sections["results"]), page.with_suffix(".svg"))
 
 
-def _rows(results: Sequence[Result], part: Callable[[Any], Any]) -> Rows:
-    rows: Rows = defaultdict(lambda: defaultdict(list))
+def _sections(results: Sequence[Result]) -> dict[str, list[Result]]:
+    """Every result is in one of the span tables, so none can go unreported."""
+    sections: dict[str, list[Result]] = defaultdict(list)
     for result in results:
-        if result["split"] == "test" and (scores := part(result["scores"])):
-            recipe = " ".join([result["recipe"], *result["set"], *result.get("flags", [])])
-            rows[recipe, result["model"].rpartition("/")[2]][result["pair"]].append(
-                100 * scores["f1"]
-            )
+        sections[_section_of(result)].append(result)
+    plain = [*sections["results"], *sections["domains"]]
+    for name in ("ablation", "text"):
+        pairs = {result["pair"] for result in sections[name]}
+        sections[name] += [r for r in plain if r["recipe"] == DEFAULT_RECIPE and r["pair"] in pairs]
+    sections["sentiment"] = [
+        result | {"scores": scores}
+        for result in plain
+        if (scores := result["scores"].get("with_sentiment"))
+    ]
+    return sections
+
+
+def _section_of(result: Result) -> str:
+    if result["recipe"] == DEFAULT_RECIPE and result["set"]:
+        return "text" if any("target_sentences" in s for s in result["set"]) else "ablation"
+    if result["model"] != RECIPES[result["recipe"]].model:
+        return "encoders"
+    return "results" if result["pair"] in PAPER_PAIRS else "domains"
+
+
+def _rows(results: Sequence[Result]) -> Rows:
+    rows: Rows = defaultdict(lambda: defaultdict(list))
+    for result in sorted(results, key=lambda r: ([*RECIPES].index(r["recipe"]), bool(r["set"]))):
+        recipe = " ".join([result["recipe"], *result["set"], *result.get("flags", [])])
+        encoder = result["model"].rpartition("/")[2]
+        rows[recipe, encoder][result["pair"]].append(100 * result["scores"]["f1"])
     return rows
 
 
 def _table(rows: Rows) -> str:
-    """F1 as mean ± standard deviation (seeds)."""
-    present = {pair for row in rows.values() for pair, values in row.items() if values}
-    pairs = [pair for pair in PAPER_PAIRS if pair in present] + sorted(present - {*PAPER_PAIRS})
+    """F1 as mean ± standard deviation (seeds). A row's mean leaves out in-domain pairs."""
+    if not rows:
+        return "Not run.\n"
+    present = {pair for row in rows.values() for pair in row}
+    others = sorted(present - {*PAPER_PAIRS}, key=lambda pair: pair[::-1])
+    pairs = [pair for pair in PAPER_PAIRS if pair in present] + others
+    across = [pair for pair in pairs if pair[0] != pair[-1]]
+    has_mean = len(across) > 1
 
     def cell(values: list[float]) -> str:
         spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
         return f"{statistics.mean(values):.1f}{spread} ({len(values)})" if values else ""
 
-    has_mean = present >= {*PAPER_PAIRS}
-    lines = [["Recipe", "Encoder", *["Mean of four"] * has_mean, *pairs]]
+    lines = [["Recipe", "Encoder", *["Mean"] * has_mean, *pairs]]
     for (recipe, encoder), row in rows.items():
-        means = _paper_means(row)
+        means = _means(row, across)
         mean = [f"{statistics.mean(means):.1f}" if means else ""] * has_mean
         lines.append([f"`{recipe}`", encoder, *mean, *(cell(row[pair]) for pair in pairs)])
     header, *body = (f"| {' | '.join(line)} |\n" for line in lines)
     return "".join([header, "|---" * len(lines[0]), "|\n", *body])
 
 
-def _paper_means(row: dict[str, list[float]]) -> list[float]:
-    """Empty unless all four pairs were run."""
-    is_whole = all(row[pair] for pair in PAPER_PAIRS)
-    return [statistics.mean(row[pair]) for pair in PAPER_PAIRS] if is_whole else []
+def _means(row: dict[str, list[float]], pairs: Sequence[str]) -> list[float]:
+    """Empty unless all the pairs were run."""
+    is_whole = all(row[pair] for pair in pairs)
+    return [statistics.mean(row[pair]) for pair in pairs] if is_whole else []
 
 
 def _plot(rows: Rows, path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    ours = {f"{recipe}, {encoder}": _paper_means(row) for (recipe, encoder), row in rows.items()}
+    ours = {", ".join(label): _means(row, PAPER_PAIRS) for label, row in rows.items()}
     series = _QUOTED | {name: means for name, means in ours.items() if means}
     figure = Figure(figsize=(8, 3.4), layout="constrained")
     axes, width = figure.subplots(), 0.8 / len(series)

@@ -1,15 +1,19 @@
 """Named data sets, served from loopback, and the scripts that use them."""
 
+import re
 import runpy
+import shutil
 import sys
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 import pytest
-from helpers import HOTELS, ROOT, json_lines, record
+from helpers import HOTELS, PHONES, ROOT, json_lines, record
 
 from dilbert_hf import DilbertError
 from dilbert_hf.data import named
+from dilbert_hf.training.recipes import BERT_BASE, MINILM
 
 
 @pytest.fixture
@@ -42,7 +46,7 @@ def test_a_damaged_download_is_refused_and_not_kept(host, tmp_path, damage, caus
 
 
 def test_the_benchmark_shares_stages_resumes_and_renders(host, script, tiny, tmp_path):
-    (page := tmp_path / "page.md").write_text("Above\n<!-- results -->\n<!-- /results -->\nBelow")
+    (page := tmp_path / "page.md").write_text("Above\n<!-- encoders -->\n<!-- /encoders -->\nBelow")
     flags = ["--recipes", "cmlm", "paper", "--pairs", "L-R", "--model", tiny(), "--page", page]
     flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl", "--seeds"]
     log = script("benchmark.py", *flags, 0).err
@@ -52,19 +56,66 @@ def test_the_benchmark_shares_stages_resumes_and_renders(host, script, tiny, tmp
     runs = [(result["recipe"], result["seed"]) for result in results]
     assert runs == [("cmlm", 0), ("paper", 0), ("cmlm", 1), ("paper", 1)]
     mean = 50 * (results[1]["scores"]["f1"] + results[3]["scores"]["f1"])
-    assert f"| {mean:.1f} ± " in page.read_text().splitlines()[5]
+    assert f"| {mean:.1f} ± " in page.read_text().splitlines()[3]
+
+
+def test_pairs_share_what_does_not_depend_on_them(host, script, tiny, tmp_path):
+    (page := tmp_path / "page.md").touch()
+    flags = ["--model", tiny(), "--page", page, "--seeds", 0, "--runs", tmp_path / "runs"]
+    flags += ["--results", tmp_path / "results.jsonl", "--raw", "L=laptops:raw", f"R={PHONES}"]
+    both_ways = script("benchmark.py", *flags, "--recipes", "cmlm", "--pairs", "L-R", "R-L").err
+    assert both_ways.count("Training cmlm") == 1
+    named.DATASETS["hotels"] = replace(named.DATASETS["hotels"], categories="pool")
+    two_targets = script("benchmark.py", *flags, "--recipes", "vanilla", "--pairs", "L-R", "L-H")
+    assert two_targets.err.count("Training finetune") == 1
+    assert two_targets.out.count("without_category_names") == 2
+
+
+def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    runs = {
+        "results": ("default", MINILM, "L-R", []),
+        "domains": ("vanilla", BERT_BASE, "R-H", []),
+        "encoders": ("paper", MINILM, "L-R", []),
+        "ablation": ("default", MINILM, "L-R", ["cpp=on"]),
+        "text": ("default", MINILM, "R-L", ["finetune.target_sentences=9"]),
+    }
+    results = [
+        dict(zip(("recipe", "model", "pair", "set"), run, strict=True))
+        | {"split": split, "scores": {"f1": number / 10 * (split == "test")}}
+        for number, run in enumerate(runs.values(), start=1)
+        for split in ("test", "dev")
+    ]
+    page = shutil.copy(ROOT / "docs" / "benchmark.md", tmp_path)
+    import_module("benchmark_page").render_page(results, Path(page))
+    tables = dict(re.findall(r"<!-- (\w+) -->\n(.*?)<!-- /", Path(page).read_text(), re.DOTALL))
+    scores = {name: re.findall(r"(\d+)\.0 \(1\)", table) for name, table in tables.items()}
+    assert scores == {
+        "results": ["10"],
+        "domains": ["20"],
+        "encoders": ["30"],
+        "ablation": ["10", "40"],
+        "text": ["50"],
+        "sentiment": [],
+    }
+
+
+def test_the_committed_page_shows_the_committed_results(script, tmp_path):
+    page = shutil.copy(ROOT / "docs" / "benchmark.md", tmp_path)
+    script("benchmark.py", "--recipes", "--page", page)
+    assert Path(page).read_text() == (ROOT / "docs" / "benchmark.md").read_text()
 
 
 def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, monkeypatch):
     scored = []
 
-    def favour_two_epochs(tagger, gold):
+    def favour_two_epochs(tagger, gold, categories):
         settings = record(Path(tagger))["stages"][-1]["settings"]
         scored.append(settings["trainer"]["num_train_epochs"])
         return {"precision": 0, "recall": 0, "f1": scored[-1] == 2, "support": 1}
 
     monkeypatch.setattr("dilbert_hf.training.evaluation.evaluate_tagger", favour_two_epochs)
-    (page := tmp_path / "page.md").write_text("<!-- results -->\n<!-- /results -->\n")
+    (page := tmp_path / "page.md").write_text("<!-- encoders -->\n<!-- /encoders -->\n")
     flags = ["--recipes", "vanilla", "--pairs", "L-R", "--model", tiny(), "--page", page, "--grid"]
     flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl", "--seeds", 0, 1]
     script("benchmark.py", *flags, "--raw", f"R={HOTELS}")

@@ -43,15 +43,15 @@ def adapt(
     for settings in filter(None, (recipe.cmlm, recipe.cpp, recipe.finetune)):
         check_settings(settings, seed, run.data)
 
+    # In an order of their own, so that the reverse pair can share the first stages.
+    both = sorted([source, target], key=lambda domain: domain.corpus.sha256)
     if recipe.needs_similarity:
-        domains = [source, target] if recipe.cmlm or recipe.cpp else [target]
+        domains = both if recipe.cmlm or recipe.cpp else [target]
         table = load_table(run, run_similarity(run, domains, recipe.similarity))
         target_table = table.select(target.categories)
     model = recipe.model
     if recipe.cmlm:
-        domains = {"both": [source, target], "source": [source], "target": [target]}[
-            recipe.cmlm.text
-        ]
+        domains = {"both": both, "source": [source], "target": [target]}[recipe.cmlm.text]
         similarity = table if recipe.masks_by_category else None
         model = str(run_cmlm(run, model, domains, similarity, recipe.cmlm, seed))
     if recipe.cpp:

@@ -125,6 +125,7 @@ def train(
         "learning_rate": args.learning_rate,
         "epochs": round(trainer.state.epoch or 0, 2),
         "processes": args.world_size,
+        "mixed_precision": trainer.accelerator.mixed_precision,
         "losses": [entry["loss"] for entry in trainer.state.log_history if "loss" in entry],
     }
 
