@@ -46,6 +46,18 @@ def test_every_family_runs_every_stage_and_loads_in_the_stock_pipeline(
     assert len(json_lines(dilbert("extract", tmp_path / "model", HOTELS).out)) == 40
 
 
+def test_bf16_trains_alike_is_recorded_and_leaves_full_weights(
+    dilbert, tiny, paper_run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "bf16")
+    dilbert(*adapt_command(tiny(), tmp_path))
+    stages = (record(folder / "model")["stages"] for folder in (paper_run, tmp_path))
+    for full, mixed in zip(*([s["outcome"] for s in run] for run in stages), strict=True):
+        assert (full["mixed_precision"], mixed["mixed_precision"]) == ("no", "bf16")
+        assert mixed["losses"] == pytest.approx(full["losses"], rel=0.1)
+    assert {values.dtype.name for values in weights(tmp_path / "model").values()} == {"float32"}
+
+
 @pytest.mark.parametrize(
     ("recipe", "folders"),
     [

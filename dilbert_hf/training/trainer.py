@@ -99,6 +99,8 @@ def train(
     if args.device.type == "cpu":
         keep_freed_memory()
         use_quick_dropout(model)
+        if args.mixed_precision == "bf16":
+            model.set_attn_implementation("eager")  # the fused kernel is the slower one there
     is_ordered_by_user = "train_sampling_strategy" in settings.trainer
     dataset = rows if is_ordered_by_user else LengthGroupedRows(rows, step_size, seed, **turns)
     listeners = [part for part in (dataset, collator, loss) if isinstance(part, TrainerCallback)]
