@@ -10,7 +10,7 @@ from typing import Any
 from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
 
 Result = dict[str, Any]
-Rows = dict[tuple[str, str], dict[str, list[float]]]  # by recipe and encoder, then by pair
+Rows = dict[tuple[str, str], dict[str, list[Result]]]  # by recipe and encoder, then by pair
 
 PAPER_PAIRS = ["M-L", "L-M", "R-L", "L-R"]
 
@@ -62,12 +62,16 @@ def _rows(results: Sequence[Result]) -> Rows:
     for result in sorted(results, key=lambda r: ([*RECIPES].index(r["recipe"]), bool(r["set"]))):
         recipe = " ".join([result["recipe"], *result["set"], *result.get("flags", [])])
         encoder = result["model"].rpartition("/")[2]
-        rows[recipe, encoder][result["pair"]].append(100 * result["scores"]["f1"])
+        rows[recipe, encoder][result["pair"]].append(result)
     return rows
 
 
+def _f1(runs: Sequence[Result]) -> list[float]:
+    return [100 * run["scores"]["f1"] for run in runs]
+
+
 def _table(rows: Rows) -> str:
-    """F1 as mean ± standard deviation (seeds). A row's mean leaves out in-domain pairs."""
+    """A row's mean leaves out in-domain pairs."""
     if not rows:
         return "Not run.\n"
     present = {pair for row in rows.values() for pair in row}
@@ -76,23 +80,27 @@ def _table(rows: Rows) -> str:
     across = [pair for pair in pairs if pair[0] != pair[-1]]
     has_mean = len(across) > 1
 
-    def cell(values: list[float]) -> str:
-        spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
-        return f"{statistics.mean(values):.1f}{spread} ({len(values)})" if values else ""
-
     lines = [["Recipe", "Encoder", *["Mean"] * has_mean, *pairs]]
     for (recipe, encoder), row in rows.items():
         means = _means(row, across)
         mean = [f"{statistics.mean(means):.1f}" if means else ""] * has_mean
-        lines.append([f"`{recipe}`", encoder, *mean, *(cell(row[pair]) for pair in pairs)])
+        lines.append([f"`{recipe}`", encoder, *mean, *(_cell(row[pair]) for pair in pairs)])
     header, *body = (f"| {' | '.join(line)} |\n" for line in lines)
     return "".join([header, "|---" * len(lines[0]), "|\n", *body])
 
 
-def _means(row: dict[str, list[float]], pairs: Sequence[str]) -> list[float]:
+def _cell(runs: Sequence[Result]) -> str:
+    """F1 as mean ± standard deviation (seeds), with a dagger for mixed precision."""
+    values = _f1(runs)
+    spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+    mark = "†" * any(run.get("mixed_precision", "no") != "no" for run in runs)
+    return f"{statistics.mean(values):.1f}{spread} ({len(values)}){mark}" if values else ""
+
+
+def _means(row: dict[str, list[Result]], pairs: Sequence[str]) -> list[float]:
     """Empty unless all the pairs were run."""
     is_whole = all(row[pair] for pair in pairs)
-    return [statistics.mean(row[pair]) for pair in pairs] if is_whole else []
+    return [statistics.mean(_f1(row[pair])) for pair in pairs] if is_whole else []
 
 
 def _plot(rows: Rows, path: Path) -> None:

@@ -83,6 +83,7 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
     results = [
         dict(zip(("recipe", "model", "pair", "set"), run, strict=True))
         | {"split": split, "scores": {"f1": number / 10 * (split == "test")}}
+        | {"mixed_precision": "bf16" if number == 2 else "no"}
         for number, run in enumerate(runs.values(), start=1)
         for split in ("test", "dev")
     ]
@@ -98,6 +99,7 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
         "text": ["50"],
         "sentiment": [],
     }
+    assert [name for name, table in tables.items() if "†" in table] == ["domains"]
 
 
 def test_the_committed_page_shows_the_committed_results(script, tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -30,7 +31,9 @@ def training_arguments(settings: StageSettings, seed: int, folder: Path) -> Trai
     state = process_state(settings.trainer.get("use_cpu", False))
     on_cpu = state.device.type == "cpu"
     per_process = math.ceil(settings.batch_size / state.num_processes)
-    is_split = on_cpu and per_process % _CPU_MICRO_BATCH == 0
+    # In bf16, each micro-batch would convert all the weights and their gradients again.
+    is_bf16 = settings.trainer.get("bf16") or os.getenv("ACCELERATE_MIXED_PRECISION") == "bf16"
+    is_split = on_cpu and not is_bf16 and per_process % _CPU_MICRO_BATCH == 0
     micro_batch = _CPU_MICRO_BATCH if is_split else per_process
     sized_by_user = "per_device_train_batch_size" in settings.trainer
     accumulation = settings.trainer.get("gradient_accumulation_steps")
