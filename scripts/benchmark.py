@@ -59,6 +59,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--pairs", nargs="+", choices=pairs, default=PAPER_PAIRS, metavar="S-T")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--model", help="instead of each recipe's own")
+    tuning = parser.add_mutually_exclusive_group()
+    tuning.add_argument("--learning-rate", type=float, help="of every stage, to suit --model")
     parser.add_argument("--set", action="append", default=[], metavar="STAGE.NAME=VALUE")
     parser.add_argument(
         "--split",
@@ -66,7 +68,7 @@ def parse_arguments() -> argparse.Namespace:
         default="test",
         help="compare ideas on dev, a third of the target's train split; test is for the tables",
     )
-    parser.add_argument(
+    tuning.add_argument(
         "--grid", action="store_true", help="search the paper's grid, on the source"
     )
     parser.add_argument(
@@ -96,17 +98,19 @@ def labeled_splits(recipe: Recipe, run: Run) -> tuple[list[Review], list[Review]
     def read(letter: str, part: Literal["train", "test"]) -> list[Review]:
         return labeled_reviews(DOMAINS[letter], part, ReadOptions())
 
+    def without(reviews: list[Review], others: list[Review]) -> list[Review]:
+        taken = {tuple(lowercase_words(review.text)) for review in others}
+        return [review for review in reviews if tuple(lowercase_words(review.text)) not in taken]
+
     source, target = run.pair.split("-")
     labeled, scored = read(source, "train"), read(target, "test")
     held_out = list(scored)
     if run.split == "source":
         scored = read(source, "test")
     elif run.split == "dev":
-        in_test = {tuple(lowercase_words(review.text)) for review in held_out}
-        train = read(target, "train")
-        scored = [r for r in train if tuple(lowercase_words(r.text)) not in in_test][::3]
-        if source == target:
-            labeled = [review for review in labeled if review not in scored]
+        scored = without(read(target, "train"), held_out)[::3]
+    if source == target:  # a third of restaurants' test sentences are in its train split too
+        labeled = without(labeled, scored)
     if (recipe.cmlm or recipe.cpp) and run.pair in PAPER_PAIRS:
         # The four pairs then have the same text, and can share hours of pre-training.
         held_out = [review for letter in "LRM" for review in read(letter, "test")]
@@ -168,6 +172,10 @@ def result_of(args: argparse.Namespace, run: Run, chosen: Sequence[str] = ()) ->
     recipe = with_assignments(RECIPES[run.recipe], [*chosen, *args.set])
     recipe = replace(recipe, model=args.model or recipe.model)
     flags = ["--grid"] * args.grid + [" ".join(["--raw", *sorted(args.raw)])] * bool(args.raw)
+    if (rate := args.learning_rate) is not None:
+        stages = [stage for stage in ("cmlm", "cpp", "finetune") if getattr(recipe, stage)]
+        recipe = with_assignments(recipe, [f"{stage}.learning_rate={rate}" for stage in stages])
+        flags.append(f"--learning-rate {rate}")
     variant = [flags, [identify(args.raw[letter]) for letter in sorted(args.raw)]] if flags else []
     key = fingerprint(asdict(recipe), run.pair, run.seed, run.split, *variant)
     for result in read_results(args.results):

@@ -37,7 +37,7 @@ def _sections(results: Sequence[Result]) -> dict[str, list[Result]]:
     sections: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         sections[_section_of(result)].append(result)
-    plain = [*sections["results"], *sections["domains"]]
+    plain = [r for r in (*sections["results"], *sections["domains"]) if not r["set"]]
     for name in ("ablation", "text"):
         pairs = {result["pair"] for result in sections[name]}
         sections[name] += [r for r in plain if r["recipe"] == DEFAULT_RECIPE and r["pair"] in pairs]
@@ -50,11 +50,13 @@ def _sections(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 
 def _section_of(result: Result) -> str:
-    if result["recipe"] == DEFAULT_RECIPE and result["set"]:
-        return "text" if any("target_sentences" in s for s in result["set"]) else "ablation"
     if result["model"] != RECIPES[result["recipe"]].model:
         return "encoders"
-    return "results" if result["pair"] in PAPER_PAIRS else "domains"
+    if result["pair"] not in PAPER_PAIRS:
+        return "domains"
+    if result["recipe"] == DEFAULT_RECIPE and result["set"]:
+        return "text" if any("target_sentences" in s for s in result["set"]) else "ablation"
+    return "results"
 
 
 def _rows(results: Sequence[Result]) -> Rows:

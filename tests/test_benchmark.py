@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from helpers import HOTELS, PHONES, ROOT, json_lines, record
 
-from dilbert_hf import DilbertError
+from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import named
 from dilbert_hf.training.recipes import BERT_BASE, MINILM
 
@@ -69,6 +69,22 @@ def test_pairs_share_what_does_not_depend_on_them(host, script, tiny, tmp_path):
     two_targets = script("benchmark.py", *flags, "--recipes", "vanilla", "--pairs", "L-R", "L-H")
     assert two_targets.err.count("Training finetune") == 1
     assert two_targets.out.count("without_category_names") == 2
+
+
+def test_an_in_domain_run_never_trains_on_a_scored_sentence(
+    host, script, tiny, tmp_path, monkeypatch
+):
+    gold = list(read_reviews(PHONES))
+    splits = {"train": gold, "test": gold[:10]}
+    monkeypatch.setattr("dilbert_hf.cli.options.labeled_reviews", lambda _, part, __: splits[part])
+    (page := tmp_path / "page.md").touch()
+    flags = ["--model", tiny(), "--page", page, "--seeds", 0, "--runs", tmp_path / "runs"]
+    flags += ["--results", tmp_path / "results.jsonl", "--learning-rate", 0.003]
+    script("benchmark.py", *flags, "--recipes", "cpp", "--pairs", "L-L")
+    (result,) = json_lines((tmp_path / "results.jsonl").read_text())
+    assert result["data"]["labeled"]["texts"] == len(gold) - 10
+    stages = [result["settings"][stage] for stage in ("cpp", "finetune")]
+    assert [stage["trainer"]["learning_rate"] for stage in stages] == [0.003, 0.003]
 
 
 def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
