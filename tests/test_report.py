@@ -111,6 +111,10 @@ def test_wrong_input_is_explained_and_nothing_is_overwritten(dilbert, tmp_path):
     for flags, cause in [
         ([file, "--output", page, "--by", "city"], "line 1: no column 'city'"),
         ([save([{"text": "Hi"}], tmp_path / "raw.jsonl"), "--output", page], "that extract wrote"),
+        (
+            [save([{"a": "Hi", "b": "Ho"}], tmp_path / "odd.jsonl"), "--output", page],
+            "extract wrote",
+        ),
         ([file, "--output", file], "would change"),
         ([file, "--output", page, "--csv", page], "would change"),
         ([file], "give --output"),

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,10 +16,15 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that becomes `path` if the block succeeds. A pipe or a device is written directly."""
-    if path.exists() and not path.is_file():
-        yield path
-        return
+    """As `drafting`, for a file. A pipe or a device is written directly."""
+    is_special = path.exists() and not path.is_file()
+    with nullcontext(path) if is_special else drafting(path) as draft:
+        yield draft
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """The name for a file or folder that becomes `path` if the block succeeds."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}") as folder:

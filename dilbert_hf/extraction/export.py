@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
 
 from dilbert_hf.data.words import sentences
+from dilbert_hf.data.writing import drafting
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
@@ -38,9 +38,7 @@ def export_tagger(name: str, output: Path) -> None:
     def batch(*texts: str) -> dict[str, Any]:
         return model_inputs(tokenizer(list(texts), truncation=True)["input_ids"], tokenizer)
 
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=output.parent, prefix=f".{output.name}") as scratch:
-        draft = Path(scratch, "export")
+    with drafting(output) as draft:
         draft.mkdir()
         floats, int8 = draft / MODEL_FILES["onnx"], draft / MODEL_FILES["onnx-int8"]
         with _quietly():
@@ -58,7 +56,6 @@ def export_tagger(name: str, output: Path) -> None:
         load_tokenizer(name).save_pretrained(draft)
         if settings.get("category_table") and (table := model_file(name, categorizing.FILE_NAME)):
             shutil.copyfile(table, draft / categorizing.FILE_NAME)
-        draft.replace(output)
 
 
 def _sample_sentences() -> list[str]:

@@ -36,6 +36,9 @@ def extracted_reviews(records: Any, by: str | None) -> Iterator[Review]:
             raise DilbertError(f"{error}; extract keeps one with --keep-columns") from None
         if "no labels" in str(error):
             raise DilbertError(f"{error}; give the JSON Lines that extract wrote") from None
+        cause, names_a_flag, _ = str(error).partition("Give --text-column")  # report has none
+        if names_a_flag:
+            raise DilbertError(f"{cause}Give the JSON Lines that extract wrote") from None
         raise
 
 
