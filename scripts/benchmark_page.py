@@ -118,9 +118,10 @@ def _plot(rows: Rows, path: Path) -> None:
         places = [at + (number + 0.5) * width - 0.4 for at in range(len(values))]
         color = str(0.85 - 0.25 * number) if name in _QUOTED else f"C{number - len(_QUOTED)}"
         bars = axes.bar(places, values, width, label=name, color=color)
-        axes.bar_label(bars, fmt="%.1f", fontsize=8)
+        axes.bar_label(bars, fmt="%.1f", fontsize=8, rotation=90, padding=2)
     axes.set_xticks(range(len(PAPER_PAIRS) + 1), [*PAPER_PAIRS, "Mean"])
     axes.set_ylabel("Exact-match F1")
+    axes.margins(y=0.12)  # room for the labels
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=8)
     with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):  # the same file each time
