@@ -56,7 +56,7 @@ def test_the_benchmark_shares_stages_resumes_and_renders(host, script, tiny, tmp
     runs = [(result["recipe"], result["seed"]) for result in results]
     assert runs == [("cmlm", 0), ("paper", 0), ("cmlm", 1), ("paper", 1)]
     mean = 50 * (results[1]["scores"]["f1"] + results[3]["scores"]["f1"])
-    assert f"| {mean:.1f} ± " in page.read_text().splitlines()[3]
+    assert re.search(rf"`paper` .* \| {mean:.1f} ± ", page.read_text())
 
 
 def test_pairs_share_what_does_not_depend_on_them(host, script, tiny, tmp_path):
