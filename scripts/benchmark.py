@@ -19,14 +19,13 @@ from typing import Literal
 
 from benchmark_page import PAPER_PAIRS, Result, render_page
 from dilbert_hf.cli import report_to_standard_error
-from dilbert_hf.cli.options import labeled_reviews, texts_of
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import dataset_name
 from dilbert_hf.data.records import Review
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.record import fingerprint, identify, read_record
+from dilbert_hf.text.words import lowercase_words
 from dilbert_hf.training.overrides import with_assignments
 from dilbert_hf.training.recipes import RECIPES, Recipe
 
@@ -96,7 +95,7 @@ def labeled_splits(recipe: Recipe, run: Run) -> tuple[list[Review], list[Review]
     """What to train on, what to score, and what to keep out of the unlabelled text."""
 
     def read(letter: str, part: Literal["train", "test"]) -> list[Review]:
-        return labeled_reviews(DOMAINS[letter], part, ReadOptions())
+        return Input(DOMAINS[letter]).labeled(part)
 
     def without(reviews: list[Review], others: list[Review]) -> list[Review]:
         taken = {tuple(lowercase_words(review.text)) for review in others}
@@ -130,7 +129,7 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
         out.neighbours = sorted(folder.parent.iterdir())
         domains = [
             Domain(
-                gather_text(out, name, texts_of([raw.get(letter, name)], ReadOptions()), held_out),
+                gather_text(out, name, Input(raw.get(letter, name)).texts(), held_out),
                 # A recipe that ignores the target can then share its tagger between targets.
                 read_categories(name) if recipe.needs_similarity else (),
             )

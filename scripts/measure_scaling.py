@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from dilbert_hf import build_similarity, read_reviews
-from dilbert_hf.data.words import sentences
+from dilbert_hf.text.words import sentences
 
 
 def measure(label: str, arguments: Sequence[object]) -> None:

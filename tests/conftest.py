@@ -19,9 +19,9 @@ from tiny_models import save_tiny_model
 from dilbert_hf import CategorySimilarity
 from dilbert_hf.cli import main
 from dilbert_hf.data import named
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.encoders.loading import load_tokenizer
-from dilbert_hf.similarity.stop_words import is_content_word
+from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.words import lowercase_words
 
 
 @pytest.fixture(scope="session")

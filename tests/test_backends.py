@@ -13,9 +13,9 @@ from tiny_models import FAMILIES
 
 from dilbert_hf import AspectExtractor, DilbertError
 from dilbert_hf.cli import main
-from dilbert_hf.data.tags import POLAR_TAGS, TAGS
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.tagging.model import load_for_tagging
+from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
 
 TEXTS = [*HOTEL_TEXTS, "", "the [SEP] <pad> room " * 60]
 

@@ -76,7 +76,7 @@ def test_an_in_domain_run_never_trains_on_a_scored_sentence(
 ):
     gold = list(read_reviews(PHONES))
     splits = {"train": gold, "test": gold[:10]}
-    monkeypatch.setattr("dilbert_hf.cli.options.labeled_reviews", lambda _, part, __: splits[part])
+    monkeypatch.setattr("dilbert_hf.data.inputs.Input.labeled", lambda _, part: splits[part])
     (page := tmp_path / "page.md").touch()
     flags = ["--model", tiny(), "--page", page, "--seeds", 0, "--runs", tmp_path / "runs"]
     flags += ["--results", tmp_path / "results.jsonl", "--learning-rate", 0.003]

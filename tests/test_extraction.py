@@ -11,8 +11,8 @@ from tiny_models import TOKENIZER_KINDS
 from transformers import BertConfig
 
 from dilbert_hf import AspectExtractor, CategorySimilarity, DilbertError
-from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, POLAR_TAGS, TAGS
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLAR_TAGS, TAGS
 
 
 class FixedTags:

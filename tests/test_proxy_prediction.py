@@ -15,9 +15,9 @@ from dilbert_hf import (
     add_proxy_labels,
     choose_beta,
 )
-from dilbert_hf.data.tags import TAGS
 from dilbert_hf.pretraining.proxy_model import proxy_model_class
 from dilbert_hf.tagging.model import load_for_tagging
+from dilbert_hf.tagging.tags import TAGS
 
 INPUT_IDS = torch.tensor([[2, 40, 41, 3], [2, 50, 51, 3]])
 

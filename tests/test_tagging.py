@@ -10,8 +10,6 @@ from seqeval.metrics.sequence_labeling import get_entities
 
 from dilbert_hf.data.formats.common import from_tagged_words
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.data.tags import TAGS, spans_to_tags
-from dilbert_hf.data.words import lowercase_words, sentence_spans, sentences, word_spans
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.tagging.category_scoring import score_categories
 from dilbert_hf.tagging.features import labeled_rows
@@ -23,6 +21,8 @@ from dilbert_hf.tagging.hints import (
 )
 from dilbert_hf.tagging.loss import TaggingLoss
 from dilbert_hf.tagging.scoring import StrictSpanF1, commonest_errors, score
+from dilbert_hf.tagging.tags import TAGS, spans_to_tags
+from dilbert_hf.text.words import lowercase_words, sentence_spans, sentences, word_spans
 
 
 def review(text, *spans):

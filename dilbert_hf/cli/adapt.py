@@ -4,8 +4,9 @@ import argparse
 import logging
 from typing import Any
 
-from dilbert_hf.cli import options, training
+from dilbert_hf.cli import options, reading, training
 from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import dataset_name
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ def register(commands: Any) -> None:
     options.add_set_flag(parser)
     training.add_tagger_flags(parser)
     training.add_sharing_flags(parser)
-    options.add_reading_flags(parser, of="--target", others=("source", "source-text", "eval"))
+    reading.add_reading_flags(parser, of="--target", others=("source", "source-text", "eval"))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -29,12 +30,19 @@ def run(args: argparse.Namespace) -> None:
     categories = read_categories(args.categories)
     source_names = args.source_categories or dataset_name(args.source)
     source_categories = read_categories(source_names) if source_names else []
-    labeled, held_out = options.labeled_input(args, "source"), options.labeled_input(args, "eval")
+    labeled, held_out = (
+        Input(args.source, reading.read_options(args, "source")).labeled("train"),
+        (scored.labeled("test") if (scored := reading.input_of(args, "eval")) else []),
+    )
     training.check_sharing(args)
     if (args.source_text or args.source_categories) and not (recipe.cmlm or recipe.cpp):
         logger.warning("Without CMLM or CPP, --source-text and --source-categories are not used.")
-    source_texts = options.source_texts(args) if args.source_text else (r.text for r in labeled)
-    target_texts = options.texts_of(args.target, options.read_options(args))
+    source_texts = (
+        Input(args.source_text, reading.read_options(args, "source-text")).texts()
+        if args.source_text
+        else (r.text for r in labeled)
+    )
+    target_texts = Input(args.target, reading.read_options(args)).texts()
 
     from dilbert_hf.training.adapt import adapt, gather_text
     from dilbert_hf.training.run_folder import RunFolder

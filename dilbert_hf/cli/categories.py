@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dilbert_hf.cli import options
-from dilbert_hf.data.writing import replacing
+from dilbert_hf.cli import options, reading
+from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
+from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def register(commands: Any) -> None:
         "--count", type=options.positive_int, default=12, metavar="N", help="default: %(default)s"
     )
     parser.add_argument("--model", metavar="ID", help="a sentence encoder (default: the recipe's)")
-    options.add_reading_flags(parser)
+    reading.add_reading_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,9 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
 
     with TemporaryDirectory() as scratch:
-        corpus = store_corpus(
-            options.texts_of(args.text, options.read_options(args)), Path(scratch)
-        )
+        corpus = store_corpus(Input(args.text, reading.read_options(args)).texts(), Path(scratch))
         sample = sample_sentences(corpus, recipe.finetune.target_sentences, 0, Path(scratch))
         judged = count_judged_terms(sample)
     if len(judged) < 2:

@@ -5,7 +5,8 @@ import logging
 import sys
 from typing import Any
 
-from dilbert_hf.cli.options import add_command, add_keep_flag, add_reading_flags, read_options
+from dilbert_hf.cli.options import add_command
+from dilbert_hf.cli.reading import add_keep_flag, add_reading_flags, read_options
 from dilbert_hf.data.reading import read
 
 logger = logging.getLogger(__name__)

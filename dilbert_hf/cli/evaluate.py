@@ -8,12 +8,11 @@ from dilbert_hf.cli.options import (
     add_command,
     add_inference_flags,
     add_model_argument,
-    add_reading_flags,
-    labeled_reviews,
     positive_int,
-    read_options,
 )
+from dilbert_hf.cli.reading import add_reading_flags, read_options
 from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.inputs import Input
 
 
 def register(commands: Any) -> None:
@@ -37,7 +36,7 @@ def register(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    gold = labeled_reviews(args.labeled, "test", read_options(args))
+    gold = Input(args.labeled, read_options(args)).labeled("test")
     categories = read_categories(args.categories) if args.categories else None
 
     from dilbert_hf.training.evaluation import evaluate_tagger

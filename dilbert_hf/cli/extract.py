@@ -16,18 +16,12 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from dilbert_hf import __version__
-from dilbert_hf.cli.options import (
-    add_command,
-    add_inference_flags,
-    add_keep_flag,
-    add_model_argument,
-    add_reading_flags,
-    read_options,
-)
+from dilbert_hf.cli.options import add_command, add_inference_flags, add_model_argument
+from dilbert_hf.cli.reading import add_keep_flag, add_reading_flags, read_options
 from dilbert_hf.data.reading import OnBadRecord, read
-from dilbert_hf.data.writing import check_distinct
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import tables
+from dilbert_hf.writing import check_distinct
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dilbert_hf.cli import options
+from dilbert_hf.cli import options, reading
 from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.inputs import Input
 
 
 def register(commands: Any) -> None:
@@ -19,7 +20,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--examples", type=options.positive_int, default=5, metavar="N", help="maskings to show"
     )
-    options.add_reading_flags(parser, of="--target", others=("source-text",))
+    reading.add_reading_flags(parser, of="--target", others=("source-text",))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -34,11 +35,11 @@ def run(args: argparse.Namespace) -> None:
     from dilbert_hf.training.stages import Domain, run_similarity
 
     with TemporaryDirectory() as scratch, RunFolder.claim(Path(scratch)) as folder:
-        texts = options.texts_of(args.target, options.read_options(args))
+        texts = Input(args.target, reading.read_options(args)).texts()
         target = Domain(gather_text(folder, " ".join(args.target), texts), categories)
         domains = [replace(target, categories=[*source_categories, *categories])]
         if args.source_text:
-            texts = options.source_texts(args)
+            texts = Input(args.source_text, reading.read_options(args, "source-text")).texts()
             domains.insert(0, Domain(gather_text(folder, " ".join(args.source_text), texts)))
         table = CategorySimilarity.load(run_similarity(folder, domains, recipe.similarity))
         print("\n".join(describe(recipe, table, target, args.examples, args.seed, folder.data)))

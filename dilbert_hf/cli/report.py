@@ -7,8 +7,8 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from dilbert_hf.cli.options import add_command
-from dilbert_hf.data.writing import check_distinct, replacing, write_csv
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.writing import check_distinct, replacing, write_csv
 
 logger = logging.getLogger(__name__)
 

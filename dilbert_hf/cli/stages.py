@@ -6,8 +6,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dilbert_hf.cli import options, training
+from dilbert_hf.cli import options, reading, training
 from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.overrides import add_flags, flags_from_yaml, with_flags
@@ -55,7 +56,7 @@ def _add_stage(
     group = parser.add_argument_group("settings (default: the recipe's)")
     add_flags(group, type(getattr(RECIPES["paper"], name)), skip=("text", "scoring"))
     others = ("source", "eval") if name == "finetune" else ()
-    options.add_reading_flags(parser, of="raw reviews", others=others)
+    reading.add_reading_flags(parser, of="raw reviews", others=others)
     return parser
 
 
@@ -90,7 +91,7 @@ def _corpus(
 ) -> "Corpus":
     from dilbert_hf.training.adapt import gather_text
 
-    texts = options.texts_of(files, options.read_options(args))
+    texts = Input(files, reading.read_options(args)).texts()
     return gather_text(folder, " ".join(files), texts, held_out)
 
 
@@ -138,8 +139,8 @@ def _finetune(args: argparse.Namespace) -> None:
     if bool(settings.target_ratio) != bool(args.target) or (args.product and not args.target):
         raise DilbertError("--target, --product and a --target-ratio above 0 go together")
     categories = read_categories(args.categories) if args.categories else []
-    labeled = options.labeled_input(args, "source")
-    held_out = options.labeled_input(args, "eval")
+    labeled = Input(args.source, reading.read_options(args, "source")).labeled("train")
+    held_out = scored.labeled("test") if (scored := reading.input_of(args, "eval")) else []
     training.check_sharing(args)
 
     from dilbert_hf.training.run_folder import RunFolder

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from dilbert_hf.data.files import open_input
 from dilbert_hf.data.named import DATASETS
-from dilbert_hf.data.words import word_spans
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.text.words import word_spans
 
 # A lone "data/cats" is a mistyped path far more often than a domain's only category.
 _LOOKS_LIKE_A_FILE = re.compile(r"[^,;]*([/\\][^,;]*|\.[A-Za-z]{2,5})")

@@ -10,7 +10,7 @@ import numpy as np
 from datasets import Dataset, Features, Value
 from datasets.arrow_writer import ArrowWriter
 
-from dilbert_hf.data.words import encodable, lowercase_words, sentences
+from dilbert_hf.text.words import encodable, lowercase_words, sentences
 
 logger = logging.getLogger(__name__)
 

@@ -9,6 +9,7 @@ Span = tuple[int, int]
 
 RECORD_KEYS = ("id", "text", "aspects")
 ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")
+OPINION_KEYS = ("text", "start", "end", "aspect", "sentiment", "category", "score")
 SENTIMENTS = ("positive", "negative", "neutral")
 
 # JSON may hold these bare, but many readers of JSON Lines would end the line at them.
@@ -43,18 +44,44 @@ class CategorizedAspect(Aspect):
 
 
 @dataclass(frozen=True)
+class Opinion:
+    """Words that pass judgement. Words that judge two aspects are two opinions."""
+
+    text: str
+    start: int
+    end: int
+    aspect: int | None = None  # an index into the review's aspects; None where no term is named
+    sentiment: str | None = None
+    category: str | None = None
+    score: float | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in OPINION_KEYS}
+
+
+@dataclass(frozen=True)
 class Review:
-    """A text with its aspects, and any other columns that were carried along with it."""
+    """A text with its aspects, and any other columns that were carried along with it.
+
+    `opinions` is None where nobody looked for them, and empty where there are none.
+    """
 
     id: str | int
     text: str
     aspects: tuple[Aspect, ...] = ()
     columns: Mapping[str, Any] = field(default_factory=dict)
+    opinions: tuple[Opinion, ...] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""
-        aspects = [aspect.to_dict() for aspect in self.aspects]
-        return {"id": self.id, "text": self.text, "aspects": aspects, **self.columns}
+        found = {"aspects": [aspect.to_dict() for aspect in self.aspects]}
+        if self.opinions is not None:
+            found["opinions"] = [opinion.to_dict() for opinion in self.opinions]
+        return {"id": self.id, "text": self.text, **found, **self.columns}
 
     def to_json_line(self) -> bytes:
         line = json.dumps(self.to_dict(), ensure_ascii=False, default=str)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.data.words import encodable, word_spans
+from dilbert_hf.text.words import encodable, word_spans
 
 NO_WORD = -1
 

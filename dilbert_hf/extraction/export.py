@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from dilbert_hf.data.words import sentences
-from dilbert_hf.data.writing import drafting
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
@@ -21,6 +19,8 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend, require
 from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
 from dilbert_hf.lexicon import categorizing
+from dilbert_hf.text.words import sentences
+from dilbert_hf.writing import drafting
 
 _TOLERANCE = 0.01  # in logits
 _MAX_NOISE = 0.1

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.records import Aspect, CategorizedAspect, Review
-from dilbert_hf.data.words import sentence_spans
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
@@ -22,6 +21,7 @@ from dilbert_hf.lexicon import categorizing
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.decoding import Decoder
 from dilbert_hf.tagging.passages import Window, Windows
+from dilbert_hf.text.words import sentence_spans
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.data.records import ASPECT_KEYS
-from dilbert_hf.data.words import encodable
-from dilbert_hf.data.writing import write_csv
+from dilbert_hf.text.words import encodable
+from dilbert_hf.writing import write_csv
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity, unit
+from dilbert_hf.text.words import lowercase_words
 
 FILE_NAME = "categories.safetensors"
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 from sklearn.cluster import KMeans
 
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.lexicon.products import find_product_names
 from dilbert_hf.lexicon.terms import definite_phrases, term_words
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.sentence_encoder import encode_words
 from dilbert_hf.similarity.table import unit
+from dilbert_hf.text.words import lowercase_words
 
 _TERMS_PER_CATEGORY = 15
 _TYPICAL_TERMS = 8

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
-from dilbert_hf.similarity.stop_words import is_content_word
+from dilbert_hf.text.stop_words import is_content_word
 
 COPULAS = ("is", "was", "are", "were")
 DEFINITE = ("the", "their", "our", "its")

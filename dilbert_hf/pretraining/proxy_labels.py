@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.similarity.table import CategorySimilarity, best_scores
+from dilbert_hf.text.words import lowercase_words
 
 _TEXTS_AT_ONCE = 1000
 

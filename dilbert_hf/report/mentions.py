@@ -10,8 +10,8 @@ from typing import IO, Any
 import pandas as pd
 
 from dilbert_hf.data.records import SENTIMENTS, Aspect, Review
-from dilbert_hf.data.words import encodable
 from dilbert_hf.report.variants import merge_variants
+from dilbert_hf.text.words import encodable
 
 NO_VALUE = "(none)"
 

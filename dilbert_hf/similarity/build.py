@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from dilbert_hf.data.categories import clean_categories
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.similarity.stop_words import is_content_word
 from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity, unit
 from dilbert_hf.similarity.vectors import Vectors, read_bin, read_vec, train_fasttext
+from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.words import lowercase_words
 
 logger = logging.getLogger(__name__)
 

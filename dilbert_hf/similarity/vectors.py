@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.text.words import lowercase_words
 
 logger = logging.getLogger(__name__)
 

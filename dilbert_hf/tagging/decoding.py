@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.records import SENTIMENTS, Aspect
-from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES
 
 # "strict" is the paper's: the likeliest tag of each word, and an I with no B opens nothing.
 # "joint" first decides whether a word is in an aspect at all, and lets an I open one.

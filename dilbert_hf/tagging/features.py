@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from dilbert_hf.data.records import SENTIMENTS, Review, Span
-from dilbert_hf.data.tags import OUTSIDE, TAGS, disjoint_layers, spans_to_tags
-from dilbert_hf.data.words import sentence_spans
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, pad, split_into_pieces
 from dilbert_hf.pretraining.masking import IGNORED
 from dilbert_hf.tagging.passages import Windows, join_within_spans
+from dilbert_hf.tagging.tags import OUTSIDE, TAGS, disjoint_layers, spans_to_tags
+from dilbert_hf.text.words import sentence_spans
 
 
 def labeled_rows(reviews: Iterable[Review], tokenizer: FastTokenizer) -> Iterator[dict[str, Any]]:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dilbert_hf.data.words import lowercase_words
 from dilbert_hf.encoders.pieces import FastTokenizer, split_into_pieces
 from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.tagging.features import word_labeled_rows
 from dilbert_hf.tagging.passages import Windows
+from dilbert_hf.text.words import lowercase_words
 
 # The labels of words in unlabelled rows. Real tags are 0 and up.
 NO_HINT, PRODUCT_NAME, TERM_BEGINS, TERM_GOES_ON = -1, -2, -3, -4

@@ -8,9 +8,9 @@ from accelerate.utils import reduce
 from torch.nn.functional import cross_entropy
 from transformers import TrainerCallback
 
-from dilbert_hf.data.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES, TAGS
 from dilbert_hf.pretraining.masking import IGNORED
 from dilbert_hf.tagging.hints import PRODUCT_NAME, TERM_BEGINS, TERM_GOES_ON
+from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES, TAGS
 
 # Until the tagger has learnt something from the labels, sharpening would only fix its noise.
 _LABELS_ONLY_UNTIL = 1 / 6

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForTokenClassification, PreTrainedModel
 
-from dilbert_hf.data.tags import OUTSIDE
 from dilbert_hf.encoders.loading import load_trainable_config, load_weights
+from dilbert_hf.tagging.tags import OUTSIDE
 
 
 def load_for_tagging(name: str, tags: Sequence[str]) -> PreTrainedModel:

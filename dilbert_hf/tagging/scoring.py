@@ -11,8 +11,8 @@ from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
 from dilbert_hf.data.records import SENTIMENTS, Review, Span
-from dilbert_hf.data.tags import TAGS, disjoint_layers, spans_to_tags
-from dilbert_hf.data.words import lowercase_words
+from dilbert_hf.tagging.tags import TAGS, disjoint_layers, spans_to_tags
+from dilbert_hf.text.words import lowercase_words
 
 
 class StrictSpanF1(evaluate.Metric):

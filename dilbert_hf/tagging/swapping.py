@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.data.tags import disjoint_layers
 from dilbert_hf.lexicon.terms import Lexicon
+from dilbert_hf.tagging.tags import disjoint_layers
 
 # So often an aspect gives way to a name of the product, and is then no aspect.
 _PRODUCT_RATE = 0.15

@@ -16,7 +16,6 @@ from transformers import DataCollatorWithPadding, PreTrainedTokenizerBase, set_s
 from dilbert_hf.data.categories import clean_categories
 from dilbert_hf.data.corpus import Corpus, sample_sentences
 from dilbert_hf.data.records import SENTIMENTS, Review
-from dilbert_hf.data.tags import POLAR_TAGS, TAGS
 from dilbert_hf.encoders.loading import load_tokenizer, load_trainable_config, load_weights
 from dilbert_hf.extraction.extractor import CONFIG_FORMAT_VERSION
 from dilbert_hf.hub.record import fingerprint, identify, lineage, new_record
@@ -30,6 +29,7 @@ from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.features import collate
 from dilbert_hf.tagging.loss import TaggingLoss
 from dilbert_hf.tagging.model import build_in_threshold, load_for_tagging, set_dropout
+from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.recipes import (
     CmlmSettings,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.cli.options import texts_of
-from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.inputs import Input
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Case:
 
 
 def raw_reviews() -> list[str]:
-    return list(texts_of(["restaurants:raw"], ReadOptions()))
+    return list(Input("restaurants:raw").texts())
 
 
 def operations_per_piece(model: Any) -> int:

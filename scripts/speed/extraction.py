@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from dilbert_hf.cli.options import labeled_reviews
-from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.extraction import BACKENDS
 from dilbert_hf.extraction.extractor import AspectExtractor
@@ -20,7 +19,7 @@ _Parts = list[tuple[list[str], int]]  # each round's texts, and the operations t
 
 
 def test_sentences(job: Job) -> Case:
-    gold = labeled_reviews("restaurants", "test", ReadOptions())
+    gold = Input("restaurants").labeled("test")
     gold = gold[: round(job.scale * len(gold))]
     parts = _parts(job, [review.text for review in gold])
     contenders: dict[str, Callable[[], Contender]] = {

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.words import lowercase_words
+from dilbert_hf.text.words import lowercase_words
 from speed.case import Case, Contender, Job, Round, raw_reviews
 
 _MEGABYTES = 20

@@ -7,11 +7,10 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from dilbert_hf.cli.options import labeled_reviews
 from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
-from dilbert_hf.data.tags import TAGS
+from dilbert_hf.tagging.tags import TAGS
 from dilbert_hf.training.recipes import CmlmSettings, FinetuneSettings
 from speed.case import Case, Contender, Job, Round, operations_per_piece, raw_reviews
 
@@ -49,9 +48,7 @@ def fine_tuning(job: Job) -> Case:
         values = [100 * played.result for played in results[name]]
         return f"F1 {statistics.mean(values):.1f} ({', '.join(f'{x:.1f}' for x in values)})"
 
-    splits = [
-        labeled_reviews(f"laptops:{part}", "train", ReadOptions()) for part in ("train", "test")
-    ]
+    splits = [Input(f"laptops:{part}").labeled("train") for part in ("train", "test")]
     contenders = {
         "stock `Trainer`, random order": partial(_fine_tuning, job, *splits, is_stock=True),
         "`finetune`": partial(_fine_tuning, job, *splits, is_stock=False),
