@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dilbert_hf.report.summary import summarize
     from dilbert_hf.similarity.build import build_similarity
     from dilbert_hf.similarity.table import CategorySimilarity
+    from dilbert_hf.workflows.reporting import write_report
 
 _MODULES = {
     "AspectExtractor": "extraction.extractor",
@@ -32,6 +33,7 @@ _MODULES = {
     "read_reviews": "data.reading",
     "summarize": "report.summary",
     "tokenize_for_masking": "pretraining.masking",
+    "write_report": "workflows.reporting",
 }
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "read_reviews",
     "summarize",
     "tokenize_for_masking",
+    "write_report",
 ]
 
 

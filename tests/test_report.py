@@ -6,11 +6,12 @@ import os
 import random
 import shutil
 
+import pandas as pd
 import pytest
 from helpers import ROOT
 from playwright.sync_api import sync_playwright
 
-from dilbert_hf import DilbertError, summarize
+from dilbert_hf import DilbertError, summarize, write_report
 from dilbert_hf.report.variants import merge_variants
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>{{ 7*7 }}</b> \U0001f600'
@@ -89,6 +90,24 @@ def test_groups_have_their_own_shares_and_dates_go_by_month():
     beds = summarize(records, by="date").query("term == 'bed'").fillna("all")
     expected = [["all", 0.5], ["2026-01", 1], ["2026-02", 0.3333]]
     assert beds[["group", "share"]].to_numpy().tolist() == expected
+
+
+def test_records_and_groups_are_taken_as_python_holds_them(tmp_path):
+    expected, frame = summarize(RECORDS, by="hotel"), pd.DataFrame(RECORDS, index=range(6, 0, -1))
+    frame.to_parquet(tmp_path / "aspects.parquet")
+    for records, by in [
+        (frame, "hotel"),
+        (pd.read_parquet(tmp_path / "aspects.parquet"), "hotel"),
+        (RECORDS, frame["hotel"]),
+        (iter(RECORDS), [record["hotel"] for record in RECORDS]),
+    ]:
+        assert summarize(records, by=by).equals(expected)
+    assert summarize(RECORDS[0]).equals(summarize(RECORDS[:1]))
+    for values in (["Inn"], ["Inn"] * 7):
+        with pytest.raises(DilbertError, match="not one for each record"):
+            summarize(RECORDS, by=values)
+    write_report(frame, str(tmp_path / "report.html"), by=frame["hotel"], title="Our hotels")
+    assert "<h1>Our hotels" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_kept_columns_are_not_taken_for_the_text_or_the_id():

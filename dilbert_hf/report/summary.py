@@ -1,8 +1,7 @@
 """How many reviews talk about each category and term, and how they feel."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 
 import pandas as pd
 
@@ -11,21 +10,25 @@ from dilbert_hf.data.reading import read
 from dilbert_hf.data.records import SENTIMENTS, Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.report.mentions import Mentions, gather_mentions
+from dilbert_hf.report.sources import Column, Records, name_of, readable, with_values
 
 COUNTS = ("reviews", "mentions", *SENTIMENTS, "negative_reviews")
 
 
-def summarize(
-    records: str | os.PathLike[str] | Iterable[Mapping[str, Any]], by: str | None = None
-) -> pd.DataFrame:
+def summarize(records: Records, by: Column | None = None) -> pd.DataFrame:
     """The figures of `dilbert report`, as the table that it writes to CSV.
 
     Args:
-        records: A file of extracted aspects, or what an `AspectExtractor` returned.
-        by: A column of the records. Each of its values gets rows of its own, after those of all
-            reviews, whose `group` is missing. Dates are grouped by month.
+        records: A file of extracted aspects, a list or DataFrame of records, or one record.
+        by: A column of the records, or a value for each record. Each value gets rows of its own,
+            after those of all reviews, whose `group` is missing. Dates are grouped by month.
     """
-    return summary_table(gather_mentions(extracted_reviews(records, by), by))
+    return summary_table(mentions_of(records, by))
+
+
+def mentions_of(records: Records, by: Column | None, quotes: IO[bytes] | None = None) -> Mentions:
+    reviews = extracted_reviews(readable(records), by if isinstance(by, str) else None)
+    return gather_mentions(with_values(reviews, by), name_of(by), quotes)
 
 
 def extracted_reviews(records: Any, by: str | None) -> Iterator[Review]:
