@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from dilbert_hf.report.summary import summarize
     from dilbert_hf.similarity.build import build_similarity
     from dilbert_hf.similarity.table import CategorySimilarity
+    from dilbert_hf.workflows.adapting import adapt
+    from dilbert_hf.workflows.evaluating import evaluate
     from dilbert_hf.workflows.reporting import write_report
 
 _MODULES = {
@@ -27,9 +29,11 @@ _MODULES = {
     "CategorySimilarity": "similarity.table",
     "DataCollatorForCategoryMasking": "pretraining.masking",
     "DilbertError": "errors",
+    "adapt": "workflows.adapting",
     "add_proxy_labels": "pretraining.proxy_labels",
     "build_similarity": "similarity.build",
     "choose_beta": "pretraining.proxy_labels",
+    "evaluate": "workflows.evaluating",
     "read_reviews": "data.reading",
     "summarize": "report.summary",
     "tokenize_for_masking": "pretraining.masking",
@@ -42,9 +46,11 @@ __all__ = [
     "CategorySimilarity",
     "DataCollatorForCategoryMasking",
     "DilbertError",
+    "adapt",
     "add_proxy_labels",
     "build_similarity",
     "choose_beta",
+    "evaluate",
     "read_reviews",
     "summarize",
     "tokenize_for_masking",

@@ -19,15 +19,19 @@ from typing import Literal
 
 from benchmark_page import PAPER_PAIRS, Result, render_page
 from dilbert_hf.cli import report_to_standard_error
+from dilbert_hf.cli.options import assignments
+from dilbert_hf.cli.training import keep_freed_memory
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import dataset_name
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.hub.record import fingerprint, identify, read_record
+from dilbert_hf.fingerprints import fingerprint, identify
+from dilbert_hf.hub.record import read_record
+from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf.recipes.overrides import choose_recipe, with_settings
+from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.text.words import lowercase_words
-from dilbert_hf.training.overrides import with_assignments
-from dilbert_hf.training.recipes import RECIPES, Recipe
 
 ROOT = Path(__file__).resolve().parent.parent
 DOMAINS = {"L": "laptops", "R": "restaurants", "M": "mams"}
@@ -110,17 +114,18 @@ def labeled_splits(recipe: Recipe, run: Run) -> tuple[list[Review], list[Review]
         scored = without(read(target, "train"), held_out)[::3]
     if source == target:  # a third of restaurants' test sentences are in its train split too
         labeled = without(labeled, scored)
-    if (recipe.cmlm or recipe.cpp) and run.pair in PAPER_PAIRS:
+    if recipe.pretrains and run.pair in PAPER_PAIRS:
         # The four pairs then have the same text, and can share hours of pre-training.
         held_out = [review for letter in "LRM" for review in read(letter, "test")]
     return labeled, scored, [*held_out, *scored]
 
 
 def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> Result:
-    from dilbert_hf.training.adapt import adapt, gather_text
-    from dilbert_hf.training.evaluation import evaluate_tagger
+    from dilbert_hf.lexicon.products import NameCorrections
+    from dilbert_hf.training.pipeline import gather_text, run_recipe
     from dilbert_hf.training.run_folder import RunFolder, annotate
-    from dilbert_hf.training.stages import Domain
+    from dilbert_hf.training.stages.common import Domain
+    from dilbert_hf.workflows.evaluating import evaluate
 
     letters = run.pair.split("-")
     source, target = (DOMAINS[letter] for letter in letters)
@@ -135,8 +140,9 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
             )
             for letter, name in zip(letters, (source, target), strict=True)
         ]
-        tagger = adapt(out, recipe, labeled, domains[0], domains[1], seed=run.seed)
-        scores = evaluate_tagger(str(tagger), scored, read_categories(target))
+        own = domains[0] if recipe.pretrains else None
+        tagger = run_recipe(out, recipe, labeled, own, domains[1], NameCorrections(), run.seed)
+        scores = evaluate(tagger, scored, categories=target)
         scored_on = f"{source}:test" if run.split == "source" else f"{target}:{run.split}"
         evaluation = {"name": scored_on, "texts": len(scored), "scores": scores}
         annotate(tagger, {"evaluation": evaluation})
@@ -168,25 +174,25 @@ def read_results(path: Path) -> list[Result]:
 
 def result_of(args: argparse.Namespace, run: Run, chosen: Sequence[str] = ()) -> Result:
     """From the results file, or else run and appended to it. `chosen` are the grid's settings."""
-    recipe = with_assignments(RECIPES[run.recipe], [*chosen, *args.set])
-    recipe = replace(recipe, model=args.model or recipe.model)
+    recipe = choose_recipe(run.recipe, args.model, assignments([*chosen, *args.set]))
     flags = ["--grid"] * args.grid + [" ".join(["--raw", *sorted(args.raw)])] * bool(args.raw)
     if (rate := args.learning_rate) is not None:
         stages = [stage for stage in ("cmlm", "cpp", "finetune") if getattr(recipe, stage)]
-        recipe = with_assignments(recipe, [f"{stage}.learning_rate={rate}" for stage in stages])
+        recipe = with_settings(recipe, {f"{stage}.learning_rate": rate for stage in stages})
         flags.append(f"--learning-rate {rate}")
     variant = [flags, [identify(args.raw[letter]) for letter in sorted(args.raw)]] if flags else []
-    key = fingerprint(asdict(recipe), run.pair, run.seed, run.split, *variant)
+    key = fingerprint(recipe.recorded(), run.pair, run.seed, run.split, *variant)
+    precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     for result in read_results(args.results):
-        if result["key"] == key:
+        if result["key"] == key and result.get("mixed_precision", "no") == precision:
             return result
     result = {"key": key, **asdict(run), "set": args.set, "flags": flags, "model": recipe.model}
     result |= provenance()
     result |= run_pair(
-        recipe, run, args.raw, args.runs / f"{run.recipe}-{run.pair}-{run.seed}-{key}"
+        recipe, run, args.raw, args.runs / f"{run.recipe}-{run.pair}-{run.seed}-{key}-{precision}"
     )
     with args.results.open("a") as file:
-        print(json.dumps(result | {"settings": asdict(recipe)}), file=file)
+        print(json.dumps(result | {"settings": recipe.recorded()}), file=file)
     print(*asdict(run).values(), *chosen, json.dumps(result["scores"]), flush=True)
     return result
 
@@ -209,6 +215,7 @@ def choose_on_source(args: argparse.Namespace, run: Run) -> list[str]:
 def main() -> None:
     args = parse_arguments()
     report_to_standard_error()
+    keep_freed_memory()
     if args.data:
         os.environ["DILBERT_DATA"] = args.data
     for seed, name, pair in product(args.seeds, args.recipes, args.pairs):

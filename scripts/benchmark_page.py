@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
 
 Result = dict[str, Any]
 Rows = dict[tuple[str, str], dict[str, list[Result]]]  # by recipe and encoder, then by pair

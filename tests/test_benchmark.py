@@ -13,7 +13,7 @@ from helpers import HOTELS, PHONES, ROOT, json_lines, record
 
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import named
-from dilbert_hf.training.recipes import BERT_BASE, MINILM
+from dilbert_hf.recipes.catalog import BERT_BASE, MINILM
 
 
 @pytest.fixture
@@ -132,7 +132,7 @@ def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, 
         scored.append(settings["trainer"]["num_train_epochs"])
         return {"precision": 0, "recall": 0, "f1": scored[-1] == 2, "support": 1}
 
-    monkeypatch.setattr("dilbert_hf.training.evaluation.evaluate_tagger", favour_two_epochs)
+    monkeypatch.setattr("dilbert_hf.workflows.evaluating.evaluate", favour_two_epochs)
     (page := tmp_path / "page.md").write_text("<!-- encoders -->\n<!-- /encoders -->\n")
     flags = ["--recipes", "vanilla", "--pairs", "L-R", "--model", tiny(), "--page", page, "--grid"]
     flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl", "--seeds", 0, 1]

@@ -5,15 +5,14 @@ import json
 import re
 import shlex
 import shutil
-from dataclasses import replace
 
 import pytest
 from helpers import HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
 
 import dilbert_hf
 from dilbert_hf import BertForCategoryProxyPrediction
-from dilbert_hf.training.overrides import with_assignments
-from dilbert_hf.training.recipes import BERT_BASE, RECIPES
+from dilbert_hf.recipes.catalog import BERT_BASE, RECIPES
+from dilbert_hf.recipes.overrides import choose_recipe
 
 
 def examples(page, language):
@@ -37,8 +36,8 @@ def users_folder(tmp_path, monkeypatch, tiny, host):
     with open("reviews.csv", "w", newline="") as file:
         csv.writer(file).writerows([("id", "text"), *enumerate(HOTEL_TEXTS)])
     for name in ("default", "paper"):
-        quick = [f"similarity.vectors={tiny()}", "finetune.max_steps=6"]
-        recipe = replace(with_assignments(RECIPES[name], quick), model=tiny())
+        quick = {"similarity.vectors": tiny(), "finetune.max_steps": 6}
+        recipe = choose_recipe(name, tiny(), quick)
         monkeypatch.setitem(RECIPES, name, recipe)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     return tmp_path

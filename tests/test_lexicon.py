@@ -7,21 +7,17 @@ import pytest
 from helpers import HOTELS
 
 from dilbert_hf import CategorySimilarity
+from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.lexicon.categorizing import categorize, category_table
+from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
+from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import build_lexicon
 from dilbert_hf.similarity.table import unit
-from dilbert_hf.tagging.hints import (
-    NO_HINT,
-    PRODUCT_NAME,
-    TERM_BEGINS,
-    TERM_GOES_ON,
-    estimate_aspect_share,
-    hinted_rows,
-)
-from dilbert_hf.tagging.swapping import swap_terms
+from dilbert_hf.tagging.rows import UNKNOWN
+from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE
 
 PARTS = ["lid", "spout", "handle", "filter", "cord", "base", "switch", "gauge", "hinge"]
 TEXTS = 6 * [
@@ -50,7 +46,7 @@ def similarity():
 @pytest.fixture(scope="module")
 def lexicon(similarity):
     source = [Review("1", "The weather was bad, bad weather")]
-    return build_lexicon(TEXTS, similarity, source, product_names=["Brew Master"])
+    return build_lexicon(TEXTS, similarity, source, NameCorrections(("Brew Master",)))
 
 
 def test_terms_are_definite_nouns_of_this_domain(lexicon):
@@ -68,16 +64,22 @@ def test_a_table_without_vectors_still_gives_names_and_categories(similarity):
     assert categorize(category_table(old, lexicon), "lid") == "build"
 
 
+def test_a_name_that_the_user_removes_is_gone_with_those_that_it_brought_in(similarity):
+    corrections = NameCorrections.of([], "Kettle")
+    assert build_lexicon(TEXTS, similarity, corrections=corrections).product_names == []
+
+
 def test_without_english_cues_the_terms_are_the_categories_nearest_words(similarity):
-    assert ("price",) in build_lexicon(["El price es bajo"], similarity).terms
+    assert set(build_lexicon(["El price es bajo"], similarity).terms) == {("price",)}
+    assert not build_lexicon(["El precio es bajo"], similarity).terms
 
 
 def test_hints_and_the_share_that_follows_from_them(lexicon, tokenizer):
     texts = ["The water filter is very sturdy", "Both Brew Master kettle, lid", "Too short"]
     rows = list(hinted_rows(texts, tokenizer, lexicon))
-    assert [[label for label in row["labels"] if label != -100] for row in rows] == [
-        [NO_HINT, TERM_BEGINS, TERM_GOES_ON, NO_HINT, NO_HINT, NO_HINT],
-        [NO_HINT, PRODUCT_NAME, PRODUCT_NAME, PRODUCT_NAME, NO_HINT, TERM_BEGINS],
+    assert [[label for label in row["columns"]["hints"] if label != -100] for row in rows] == [
+        [UNKNOWN, BEGIN, INSIDE, UNKNOWN, UNKNOWN, UNKNOWN],
+        [UNKNOWN, OUTSIDE, OUTSIDE, OUTSIDE, UNKNOWN, BEGIN],
     ]
     assert estimate_aspect_share(rows) == 0.75 * 3 / 12
 

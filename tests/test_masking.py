@@ -16,7 +16,7 @@ from dilbert_hf import (
     tokenize_for_masking,
 )
 from dilbert_hf.encoders.loading import load_tokenizer
-from dilbert_hf.pretraining.masked_lm import load_masked_lm
+from dilbert_hf.pretraining.masked_lm import MaskedLM
 
 
 def rows_of(texts, tokenizer, table, **options):
@@ -100,21 +100,21 @@ def test_long_texts_are_split_between_words_and_lose_nothing(tiny, table, family
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_sparse_logits_give_the_stock_loss_and_a_stock_checkpoint(tiny, table, family, tmp_path):
-    tokenizer, model = load_tokenizer(tiny(family)), load_masked_lm(tiny(family))
+    tokenizer, model = load_tokenizer(tiny(family)), MaskedLM(tiny(family))
     batch = DataCollatorForCategoryMasking(tokenizer)(rows_of(HOTEL_TEXTS[:5], tokenizer, table))
     output = model(**batch)
-    assert output.logits.shape == ((batch["labels"] != -100).sum(), len(tokenizer))
+    assert output["logits"].shape == ((batch["labels"] != -100).sum(), len(tokenizer))
     model.save_pretrained(tmp_path)
     stock, report = AutoModelForMaskedLM.from_pretrained(tmp_path, output_loading_info=True)
     assert not report["missing_keys"]
     assert stock.config.architectures == [type(stock).__name__]
-    assert output.loss.item() == pytest.approx(stock(**batch).loss.item(), rel=1e-5)
+    assert output["loss"].item() == pytest.approx(stock(**batch).loss.item(), rel=1e-5)
 
 
 def test_a_batch_of_stop_words_has_finite_loss_and_gradients(tiny, tokenizer, table):
-    model = load_masked_lm(tiny())
+    model = MaskedLM(tiny())
     rows = rows_of(["it is what it is"], tokenizer, table)
-    loss = model(**DataCollatorForCategoryMasking(tokenizer)(rows)).loss
+    loss = model(**DataCollatorForCategoryMasking(tokenizer)(rows))["loss"]
     loss.backward()
     assert 0 < loss < float("inf")
     assert all(weights.grad.isfinite().all() for weights in model.parameters())

@@ -16,15 +16,15 @@ KILLED_IN_STAGE = """
 import os, signal, sys
 from dilbert_hf.cli import main
 from dilbert_hf.similarity import vectors
-from dilbert_hf.training.trainer import _MarkCheckpoints
+from dilbert_hf.training.callbacks import Checkpoints
 
-def save_or_die(self, args, state, control, mark=_MarkCheckpoints.on_save, **kwargs):
+def save_or_die(self, args, state, control, mark=Checkpoints.on_save, **kwargs):
     if f".dilbert/{sys.argv[1]}-" in args.output_dir and state.global_step > state.max_steps / 2:
         os.truncate(f"{args.output_dir}/checkpoint-{state.global_step}/model.safetensors", 99)
         os.kill(os.getpid(), signal.SIGKILL)
     mark(self, args, state, control)
 
-_MarkCheckpoints.on_save = save_or_die
+Checkpoints.on_save = save_or_die
 if sys.argv[1] == "similarity":
     vectors._run_worker = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[2:])

@@ -4,7 +4,7 @@ import random
 import pytest
 import torch
 from datasets import Dataset
-from helpers import CATEGORIES, HOTEL_TEXTS
+from helpers import CATEGORIES, HOTEL_TEXTS, weights
 from tiny_models import FAMILIES
 from transformers import AutoModel
 
@@ -15,7 +15,7 @@ from dilbert_hf import (
     add_proxy_labels,
     choose_beta,
 )
-from dilbert_hf.pretraining.proxy_model import proxy_model_class
+from dilbert_hf.pretraining.proxy_model import load_for_proxy_prediction
 from dilbert_hf.tagging.model import load_for_tagging
 from dilbert_hf.tagging.tags import TAGS
 
@@ -63,19 +63,28 @@ def test_the_map_is_cached_by_the_tables_content(table):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_linear_head_on_cls_with_a_summed_loss_that_survives_saving(tiny, family, tmp_path):
-    model_class = proxy_model_class(family)
-    model = model_class.from_pretrained(tiny(family), categories=CATEGORIES)
+    model = load_for_proxy_prediction(tiny(family), CATEGORIES)
     labels = torch.tensor([[1.0, 0, 0], [0, 1, 1]])
-    output = model(INPUT_IDS, labels=labels)
+    output = model(input_ids=INPUT_IDS, labels=labels)
     first_state = AutoModel.from_pretrained(tiny(family))(INPUT_IDS).last_hidden_state[:, 0]
-    assert torch.allclose(output.logits, model.category_head(first_state))
-    likelihoods = torch.where(labels == 1, output.logits.sigmoid(), 1 - output.logits.sigmoid())
-    assert output.loss.item() == pytest.approx(-likelihoods.log().sum().item() / 2)
+    assert torch.allclose(output["logits"], model.category_head(first_state))
+    chances = output["logits"].sigmoid()
+    likelihoods = torch.where(labels == 1, chances, 1 - chances)
+    assert output["loss"].item() == pytest.approx(-likelihoods.log().sum().item() / 2)
 
     model.save_pretrained(tmp_path)
-    loaded = model_class.from_pretrained(tmp_path)
+    encoder = AutoModel.from_pretrained(tmp_path)
+    assert list(encoder.config.id2label.values()) == CATEGORIES
+    assert torch.equal(encoder(INPUT_IDS).last_hidden_state[:, 0], first_state)
+    assert (weights(tmp_path)["category_head.bias"] == model.category_head.bias.tolist()).all()
+
+
+def test_the_public_class_loads_its_own_head(tiny, tmp_path):
+    model = BertForCategoryProxyPrediction.from_pretrained(tiny(), categories=CATEGORIES)
+    model.save_pretrained(tmp_path)
+    loaded = BertForCategoryProxyPrediction.from_pretrained(tmp_path)
     assert loaded.categories == CATEGORIES
-    assert torch.equal(loaded(INPUT_IDS).logits, output.logits)
+    assert torch.equal(loaded(INPUT_IDS).logits, model(INPUT_IDS).logits)
 
 
 @pytest.mark.parametrize("categories", [["a", "b", "c"], ["a"]])

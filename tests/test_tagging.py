@@ -4,22 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from seqeval.metrics.sequence_labeling import get_entities
 
-from dilbert_hf.data.formats.common import from_tagged_words
-from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.encoders.loading import load_tokenizer
-from dilbert_hf.tagging.category_scoring import score_categories
-from dilbert_hf.tagging.features import labeled_rows
-from dilbert_hf.tagging.hints import (
-    NO_HINT,
-    PRODUCT_NAME,
-    TERM_BEGINS,
-    TERM_GOES_ON,
-)
-from dilbert_hf.tagging.loss import TaggingLoss
+from dilbert_hf.adaptation.lexicon import HintLoss
+from dilbert_hf.encoders.pieces import split_into_pieces
+from dilbert_hf.recipes.settings import LexiconSettings
+from dilbert_hf.tagging.loss import LabelLoss, Words
+from dilbert_hf.tagging.passages import Windows
+from dilbert_hf.tagging.rows import TARGET, UNKNOWN, collate, labeled_rows, word_rows
 from dilbert_hf.tagging.scoring import StrictSpanF1, commonest_errors, score
 from dilbert_hf.tagging.tags import TAGS, spans_to_tags
 from dilbert_hf.text.words import lowercase_words, sentence_spans, sentences, word_spans
@@ -29,8 +20,13 @@ def review(text, *spans):
     return Review("1", text, tuple(Aspect(text[a:b], a, b) for a, b in spans))
 
 
-def word_labels(rows):
-    return [label for row in rows for label in row["labels"] if label != -100]
+def word_labels(rows, column="tags"):
+    return [label for row in rows for label in row["columns"][column] if label != -100]
+
+
+def words_of(logits, **columns):
+    columns = {"source": [0] * len(logits), **columns}
+    return Words(logits, {name: torch.tensor(values) for name, values in columns.items()})
 
 
 def rows_from_words(words, tags, tokenizer):
@@ -72,7 +68,7 @@ def test_words_give_the_pieces_of_running_text(tiny):
 
 def test_an_invisible_word_does_not_shift_labels(tokenizer):
     (row,) = rows_from_words(["weak", "\u200b", "shower"], ["O", "O", "B"], tokenizer)
-    assert row["labels"].index(1) == 1 + len(tokenizer.tokenize("weak"))
+    assert row["columns"]["tags"].tolist().index(1) == 1 + len(tokenizer.tokenize("weak"))
     assert word_labels([row]) == [0, 1]
 
 
@@ -115,25 +111,38 @@ def test_the_second_score_leaves_out_category_names_on_both_sides():
     assert (scores["precision"], scores["recall"], scores["support"]) == (1, 0.5, 2)
 
 
-def test_the_loss_and_its_gradient_match_the_plain_formula():
-    logits = torch.randn(1, 7, 3, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    labels = torch.tensor([[-100, 1, 0, NO_HINT, PRODUCT_NAME, TERM_BEGINS, TERM_GOES_ON]])
-    loss = TaggingLoss(0.1, 2, 3, 5, 7)
-    chances = logits[0].softmax(-1)
-    labeled = -chances[1, 1].log() - chances[2, 0].log()
+def test_the_hint_loss_and_its_gradient_match_the_plain_formula():
+    logits = torch.randn(6, 3, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    words = words_of(logits, source=[0, 0, *[TARGET] * 4], hints=[*[UNKNOWN] * 3, 0, 1, 2])
+    weights = LexiconSettings(share_weight=2, entropy_weight=3, term_weight=5, product_weight=7)
+    loss = HintLoss(weights, aspect_share=0.1)
     loss.on_step_begin(None, SimpleNamespace(global_step=0, max_steps=60), None)
-    assert loss(SimpleNamespace(logits=logits), labels).item() == pytest.approx(labeled.item() / 6)
+    assert loss(words) == 0
 
-    q = 1 - chances[3:, 0]
+    chances = logits.softmax(-1)
+    q = 1 - chances[2:, 0]
     divergence = 0.1 * (0.1 / q.mean()).log() + 0.9 * (0.9 / (1 - q.mean())).log()
     entropy = torch.distributions.Bernoulli(q).entropy().sum()
-    hints = -5 * (chances[5, 1] * chances[6, 2]).log() - 7 * chances[4, 0].log()
-    plain = (labeled + 2 * 4 * divergence + 3 * entropy + hints) / 6
+    hints = -5 * (chances[4, 1] * chances[5, 2]).log() - 7 * chances[3, 0].log()
+    plain = 2 * 4 * divergence + 3 * entropy + hints
     loss.on_step_begin(None, SimpleNamespace(global_step=10, max_steps=60), None)
-    ours = loss(SimpleNamespace(logits=logits), labels)
-    assert ours.item() == pytest.approx(plain.item())
+    assert (ours := loss(words)).item() == pytest.approx(plain.item())
     gradients = [torch.autograd.grad(value, logits)[0] for value in (ours, plain)]
     assert torch.allclose(*gradients, atol=1e-5)
+
+
+def test_a_batch_has_each_words_source_and_columns_that_some_rows_lack(tokenizer):
+    (labeled,) = labeled_rows([review("soft bed", (5, 8))], tokenizer, source=3)
+    (pieces,) = split_into_pieces(tokenizer, ["a cold pool"])
+    (hinted,) = word_rows(pieces, Windows(tokenizer), TARGET, hints=[0, UNKNOWN, 1])
+    batch = collate([labeled, hinted], tokenizer)
+    assert {name: column.tolist() for name, column in batch["words"].items()} == {
+        "source": [3, 3, TARGET, TARGET, TARGET],
+        "tags": [0, 1, *[UNKNOWN] * 3],
+        "sentiments": [UNKNOWN] * 5,
+        "hints": [UNKNOWN, UNKNOWN, 0, UNKNOWN, 1],
+    }
+    assert (batch["labels"] != -100).sum(dim=1).tolist() == [2, 3]
 
 
 def labelled(text, *aspects):
@@ -150,25 +159,19 @@ def test_labels_carry_the_sentiment_where_it_is_one_of_the_three(tokenizer):
     aspects = [("bed", "negative"), ("room service", "neutral"), ("pool", "conflict")]
     aspects += [("bar", "positive"), ("bar", "negative")]
     text = "bed and room service pool bar"
-    rows = labeled_rows([labelled(text, *[(t, {"sentiment": s}) for t, s in aspects])], tokenizer)
-    assert [divmod(x, 3) for x in word_labels(rows)] == [
-        (2, 1),
-        (0, 0),
-        (3, 1),
-        (3, 2),
-        (0, 1),
-        (0, 1),
-    ]
+    gold = labelled(text, *[(term, {"sentiment": value}) for term, value in aspects])
+    rows = list(labeled_rows([gold], tokenizer))
+    assert word_labels(rows) == [1, 0, 1, 2, 1, 1]
+    assert word_labels(rows, "sentiments") == [1, UNKNOWN, 2, 2, UNKNOWN, UNKNOWN]
 
 
 def test_spans_are_learnt_on_the_sum_over_polarities():
-    logits = torch.randn(1, 3, 7, generator=torch.Generator().manual_seed(0))
-    outside, unknown_b, negative_i = logits[0].softmax(-1)
+    logits = torch.randn(4, 7, generator=torch.Generator().manual_seed(0))
+    outside, unknown_b, negative_i, _ = logits.softmax(-1)
     spans = -(outside[0] * unknown_b[1::2].sum() * negative_i[2::2].sum()).log()
     sentiment = -(negative_i[3:5].sum() / negative_i[1:].sum()).log()
-    loss = TaggingLoss(0, 0, 0, 0, 0, sentiment_weight=2)
-    ours = loss(SimpleNamespace(logits=logits), torch.tensor([[0, 1, 2 + 3 * 2]]))
-    assert ours.item() == pytest.approx((spans + 2 * sentiment).item() / 3)
+    words = words_of(logits, tags=[0, 1, 2, UNKNOWN], sentiments=[UNKNOWN, UNKNOWN, 1, UNKNOWN])
+    assert LabelLoss(2)(words).item() == pytest.approx((spans + 2 * sentiment).item())
 
 
 def test_the_joint_score_needs_both_span_and_sentiment():

@@ -9,9 +9,9 @@ from datasets import Dataset
 from helpers import CATEGORIES, HOTELS, PHONES, adapt_command, json_lines, record, weights
 from tiny_models import FAMILIES
 
-from dilbert_hf.training.batching import LengthGroupedRows
-from dilbert_hf.training.cpu import use_quick_dropout
-from dilbert_hf.training.recipes import RECIPES
+from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf.training.batching import LengthGroupedRows, Pool
+from dilbert_hf.training.dropout import use_quick_dropout
 from dilbert_hf.training.run_folder import RunFolder
 
 STAGE_FOLDERS = ("similarity", "cmlm", "cpp", "model")
@@ -141,7 +141,9 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(
 
 def test_batches_hold_every_row_once_and_the_pool_takes_turns():
     lengths = np.random.default_rng(0).integers(1, 100, 500).tolist()
-    rows = LengthGroupedRows(Dataset.from_dict({"length": lengths}), 8, 0, pool=100, drawn=50)
+    rows = LengthGroupedRows(
+        Dataset.from_dict({"length": lengths}), 8, 0, [Pool(400, 400), Pool(100, 50)]
+    )
     first, second = rows._plan(0), rows._plan(1)
     assert sorted([*first, *second]) == sorted([*range(400), *range(500)])
     padded = np.array(lengths)[first[:448]].reshape(-1, 8).max(axis=1).sum() * 8
@@ -188,9 +190,9 @@ def test_eval_sentences_are_removed_and_their_labels_reach_nothing(dilbert, tiny
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--set", "cmlm.alhpa=0.1"], "--alhpa"),
+        (["--set", "cmlm.alhpa=0.1"], "did you mean alpha?"),
         (["--set", "cmlm.alpha=10"], "alpha is from"),
-        (["--set", "finetune.learning_rate=fast"], "invalid float"),
+        (["--set", "finetune.learning_rate=fast"], "valid number"),
         (["--set", "finetune.num_train_epochs=0"], "above 0"),
         (["--set", "finetune.hub_token=x"], "cannot be set here"),
         (["--categories", "missing.txt"], "missing.txt: no such file"),
@@ -257,14 +259,15 @@ def test_a_stage_explains_a_mistyped_model(dilbert, tmp_path):
 def test_tokenising_in_several_processes_changes_nothing(
     dilbert, tiny, paper_run, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("dilbert_hf.training.stages._WORDS_PER_WORKER", 10)
+    monkeypatch.setattr("dilbert_hf.training.stages.cmlm._WORDS_PER_WORKER", 10)
     monkeypatch.setattr("torch.get_num_threads", lambda: 2)
     assert "num_proc=2" in dilbert(*adapt_command(tiny(), tmp_path, "--set=cpp=off")).err
     np.testing.assert_equal(weights(tmp_path / "cmlm"), weights(paper_run / "cmlm"))
 
 
 def test_quick_dropout_drops_its_share_and_follows_torchs_seed():
-    use_quick_dropout(layer := torch.nn.Dropout(0.25))
+    use_quick_dropout(layer := torch.nn.Sequential(torch.nn.Dropout(0.25)))
+    assert type(layer[0]) is not torch.nn.Dropout
     values = torch.ones(301, 333, requires_grad=True)
     torch.manual_seed(0)
     first, second = layer(values), layer(values)

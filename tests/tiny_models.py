@@ -5,6 +5,7 @@ import transformers
 from helpers import HOTEL_TEXTS
 
 FAMILIES = ["bert", "distilbert", "roberta", "xlm-roberta", "modernbert"]
+FAMILIES += ["mpnet"]  # the table of families lacks it
 TOKENIZER_KINDS = ["bert", "roberta", "xlm-roberta"]  # WordPiece, byte-level BPE, SentencePiece
 
 _TOKENIZERS = {
@@ -12,6 +13,7 @@ _TOKENIZERS = {
     "distilbert": "DistilBertTokenizer",
     "roberta": "RobertaTokenizer",
     "xlm-roberta": "XLMRobertaTokenizer",
+    "mpnet": "BertTokenizer",
     "modernbert": "RobertaTokenizer",
 }
 _ALPHABET = " ".join(map(chr, range(33, 127)))

@@ -3,13 +3,11 @@
 import argparse
 import logging
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from dilbert_hf.cli import options, reading
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
@@ -35,18 +33,10 @@ def register(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.output and args.output.is_file():
         raise DilbertError(f"{args.output}: exists, and may hold your edits; name another file")
-    recipe, name = RECIPES[DEFAULT_RECIPE], " ".join(args.text)
 
-    from dilbert_hf.data.corpus import sample_sentences, store_corpus
-    from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
+    from dilbert_hf.workflows.proposing import propose
 
-    with TemporaryDirectory() as scratch:
-        corpus = store_corpus(Input(args.text, reading.read_options(args)).texts(), Path(scratch))
-        sample = sample_sentences(corpus, recipe.finetune.target_sentences, 0, Path(scratch))
-        judged = count_judged_terms(sample)
-    if len(judged) < 2:
-        raise DilbertError(f'{name}: the text is too little, or not English: it lacks "the X is"')
-    proposals = propose_categories(judged, args.count, args.model or recipe.similarity.vectors)
+    proposals = propose(Input(args.text, reading.read_options(args)), args.count, args.model)
     entries = [f"# {', '.join(terms)}\n{category}\n" for category, terms in proposals.items()]
     content = "\n".join([_PREFACE, *entries])
     if args.output:

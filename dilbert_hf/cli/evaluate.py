@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 from typing import Any
 
 from dilbert_hf.cli.options import (
@@ -11,7 +12,6 @@ from dilbert_hf.cli.options import (
     positive_int,
 )
 from dilbert_hf.cli.reading import add_reading_flags, read_options
-from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
 
 
@@ -36,16 +36,19 @@ def register(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    gold = Input(args.labeled, read_options(args)).labeled("test")
-    categories = read_categories(args.categories) if args.categories else None
+    from dilbert_hf.workflows.evaluating import evaluate
 
-    from dilbert_hf.training.evaluation import evaluate_tagger
-    from dilbert_hf.training.processes import once
-
-    scores = evaluate_tagger(
-        args.model, gold, categories, args.batch_size, args.device, args.backend, args.errors or 0
+    scores = evaluate(
+        args.model,
+        Input(args.labeled, read_options(args)),
+        categories=args.categories,
+        errors=args.errors or 0,
+        backend=args.backend,
+        device=args.device,
+        batch_size=args.batch_size,
     )
-    once(lambda: print(json.dumps(scores) if args.json else describe_scores(scores)))
+    if os.environ.get("RANK", "0") == "0":
+        print(json.dumps(scores) if args.json else describe_scores(scores))
 
 
 def describe_scores(scores: dict[str, Any]) -> str:

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
 
         from dilbert_hf.extraction.bulk import extract_to_file
         from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
-        from dilbert_hf.hub.record import identify
+        from dilbert_hf.fingerprints import identify
 
         extractor = AspectExtractor.from_pretrained(
             args.model, device=args.device, backend=args.backend

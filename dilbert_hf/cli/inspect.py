@@ -1,9 +1,6 @@
 """`dilbert inspect`"""
 
 import argparse
-from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from dilbert_hf.cli import options, reading
@@ -17,6 +14,7 @@ def register(commands: Any) -> None:
     options.add_domain_flags(parser)
     options.add_recipe_flags(parser)
     options.add_set_flag(parser)
+    options.add_product_flags(parser)
     parser.add_argument(
         "--examples", type=options.positive_int, default=5, metavar="N", help="maskings to show"
     )
@@ -24,22 +22,23 @@ def register(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    recipe = options.chosen_recipe(args)
+    from dilbert_hf.lexicon.products import NameCorrections
+    from dilbert_hf.recipes.overrides import choose_recipe
+
+    recipe = choose_recipe(args.recipe, args.model, options.assignments(args.set))
     categories = read_categories(args.categories)
     source_categories = read_categories(args.source_categories) if args.source_categories else []
 
-    from dilbert_hf.similarity.table import CategorySimilarity
-    from dilbert_hf.training.adapt import gather_text
-    from dilbert_hf.training.inspection import describe
-    from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages import Domain, run_similarity
+    from dilbert_hf.workflows.inspecting import Inspection
 
-    with TemporaryDirectory() as scratch, RunFolder.claim(Path(scratch)) as folder:
-        texts = Input(args.target, reading.read_options(args)).texts()
-        target = Domain(gather_text(folder, " ".join(args.target), texts), categories)
-        domains = [replace(target, categories=[*source_categories, *categories])]
-        if args.source_text:
-            texts = Input(args.source_text, reading.read_options(args, "source-text")).texts()
-            domains.insert(0, Domain(gather_text(folder, " ".join(args.source_text), texts)))
-        table = CategorySimilarity.load(run_similarity(folder, domains, recipe.similarity))
-        print("\n".join(describe(recipe, table, target, args.examples, args.seed, folder.data)))
+    inspection = Inspection(
+        recipe,
+        Input(args.target, reading.read_options(args)),
+        categories,
+        reading.input_of(args, "source-text"),
+        source_categories,
+        NameCorrections.of(args.product, args.not_product),
+        args.examples,
+        args.seed,
+    )
+    print("\n".join(inspection.lines()))

@@ -1,13 +1,12 @@
 """Flags that several subcommands share."""
 
 import argparse
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from dilbert_hf.errors import SettingError
 from dilbert_hf.extraction import BACKENDS
-from dilbert_hf.training.overrides import with_assignments
-from dilbert_hf.training.recipes import DEFAULT_RECIPE, RECIPES, Recipe
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
 
 CATEGORIES_HELP = "a file of category names, or a comma-separated list"
 LABELED_HELP = "labelled reviews: a file, or a named data set such as laptops or restaurants"
@@ -54,14 +53,27 @@ def add_set_flag(parser: argparse.ArgumentParser) -> None:
         "--set",
         action="append",
         default=[],
-        metavar="STAGE.NAME=VALUE",
-        help="change a stage's setting or stock training argument, such as cmlm.alpha=0.15",
+        metavar="PART.NAME=VALUE",
+        help="change a setting or a stock training argument, such as cmlm.alpha=0.15",
     )
 
 
-def chosen_recipe(args: argparse.Namespace) -> Recipe:
-    recipe = with_assignments(RECIPES[args.recipe], args.set)
-    return replace(recipe, model=args.model or recipe.model)
+def assignments(given: Sequence[str]) -> dict[str, str]:
+    """The values of `--set` by name, in the order in which each was last given."""
+    values: dict[str, str] = {}
+    for assignment in given:
+        name, is_assignment, value = assignment.partition("=")
+        if not is_assignment:
+            raise SettingError(f"--set {assignment}: expected PART.NAME=VALUE")
+        values.pop(name, None)
+        values[name] = value
+    return values
+
+
+def add_product_flags(parser: argparse.ArgumentParser) -> None:
+    names: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME"}
+    parser.add_argument("--product", help="more names of the product itself", **names)
+    parser.add_argument("--not-product", help="words that are wrongly taken for them", **names)
 
 
 def positive_int(text: str) -> int:

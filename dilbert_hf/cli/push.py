@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.cli.options import add_command, add_hub_flags
-from dilbert_hf.errors import DilbertError
 
 
 def register(commands: Any) -> None:
@@ -18,6 +17,7 @@ def register(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from dilbert_hf.hub.upload import files_to_share
+    from dilbert_hf.workflows.runs import Sharing
 
     shared = files_to_share(args.folder, args.repo_id)
     if args.dry_run:
@@ -27,13 +27,5 @@ def run(args: argparse.Namespace) -> None:
                 name,
             )
     else:
-        push_and_report(args.folder, args.repo_id, args)
-
-
-def push_and_report(folder: Path, repo_id: str, args: argparse.Namespace) -> None:
-    from dilbert_hf.hub.upload import push
-
-    try:
-        print(push(folder, repo_id, args.private, args.revision))
-    except DilbertError as error:
-        raise DilbertError(f"{error}. {folder} is unchanged; `dilbert push` tries again") from error
+        sharing = Sharing(repo_id=args.repo_id, private=args.private, revision=args.revision)
+        print(sharing.push(args.folder))

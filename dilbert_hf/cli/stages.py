@@ -1,25 +1,23 @@
 """`dilbert similarity`, `cmlm`, `cpp` and `finetune`: one stage, with every setting as a flag."""
 
 import argparse
-from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+import logging
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from dilbert_hf.cli import options, reading, training
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.records import Review
-from dilbert_hf.errors import DilbertError
-from dilbert_hf.training.overrides import add_flags, flags_from_yaml, with_flags
-from dilbert_hf.training.recipes import RECIPES
+from dilbert_hf.errors import SettingError
+from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf.recipes.settings import LexiconSettings, Recipe
 
-if TYPE_CHECKING:
-    from dilbert_hf.data.corpus import Corpus
-    from dilbert_hf.similarity.table import CategorySimilarity
-    from dilbert_hf.training.run_folder import RunFolder
+logger = logging.getLogger(__name__)
 
 _STOCK_FLAGS = "Any flag of transformers' TrainingArguments is taken too, such as --learning_rate."
+_NOT_FLAGS = ("trainer", "text", "scoring")  # the last two choose between two domains
 
 
 def register(commands: Any) -> None:
@@ -27,12 +25,13 @@ def register(commands: Any) -> None:
     parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
     parser.add_argument("--categories", required=True, help=options.CATEGORIES_HELP)
     parser.add_argument("--recipe", choices=RECIPES, default="paper", help="default: paper")
+    parser.set_defaults(model=None)
 
-    parser = _add_stage(commands, "cmlm", "Train a masked LM on category-like words.", _cmlm)
+    parser = _add_stage(commands, "cmlm", "Train a masked LM on category-like words.", _pretrain)
     parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
     _add_training_flags(parser)
 
-    parser = _add_stage(commands, "cpp", "Train category proxy prediction.", _cpp)
+    parser = _add_stage(commands, "cpp", "Train category proxy prediction.", _pretrain)
     parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
     _add_training_flags(parser)
 
@@ -41,7 +40,9 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--target", help="raw reviews, if the target ratio is above 0", **options.TEXTS
     )
-    training.add_tagger_flags(parser)
+    _add_setting_flags(parser.add_argument_group("adapting from the lexicon"), LexiconSettings)
+    training.add_eval_flag(parser)
+    options.add_product_flags(parser)
     _add_training_flags(parser)
 
 
@@ -54,7 +55,7 @@ def _add_stage(
     training.add_output_flag(parser)
     parser.add_argument("--config", metavar="YAML", help="settings as 'name: value'; flags win")
     group = parser.add_argument_group("settings (default: the recipe's)")
-    add_flags(group, type(getattr(RECIPES["paper"], name)), skip=("text", "scoring"))
+    _add_setting_flags(group, type(getattr(RECIPES["paper"], name)))
     others = ("source", "eval") if name == "finetune" else ()
     reading.add_reading_flags(parser, of="raw reviews", others=others)
     return parser
@@ -62,97 +63,107 @@ def _add_stage(
 
 def _add_training_flags(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _STOCK_FLAGS
-    parser.add_argument("--similarity", metavar="TABLE", help="DIR/similarity of an earlier run")
+    parser.add_argument(
+        "--similarity", type=Path, metavar="TABLE", help="DIR/similarity of an earlier run"
+    )
     parser.add_argument("--categories", help="use these of the table's categories (default: all)")
     options.add_recipe_flags(parser, default="paper")
     training.add_sharing_flags(parser)
 
 
-def _settings(args: argparse.Namespace) -> Any:
-    settings = getattr(RECIPES[args.recipe], args.stage) or getattr(RECIPES["paper"], args.stage)
+def _add_setting_flags(group: Any, settings_class: type) -> None:
+    """A flag that is given leaves its text under the name `.setting`."""
+    kinds = get_type_hints(settings_class)
+    for setting in fields(settings_class):
+        if setting.name in _NOT_FLAGS:
+            continue
+        kind, names = kinds[setting.name], [setting.name, setting.metadata.get("former_name")]
+        details: dict[str, Any] = {"metavar": "VALUE"}
+        if kind is bool:
+            details = {"nargs": "?", "const": True, "metavar": "BOOL"}
+        elif get_origin(kind) is Literal:
+            details = {"choices": get_args(kind)}
+        flags = (f"--{x}" for name in filter(None, names) for x in (name.replace("_", "-"), name))
+        group.add_argument(
+            *dict.fromkeys(flags),
+            dest=f".{setting.name}",
+            default=argparse.SUPPRESS,
+            help=setting.metadata["help"],
+            **details,
+        )
+
+
+def _stock_arguments(flags: list[str]) -> dict[str, Any]:
+    from transformers import HfArgumentParser, TrainingArguments
+
+    parser = HfArgumentParser([TrainingArguments], allow_abbrev=False, exit_on_error=False)
+    unset = object()  # argparse gives no default to an attribute that is already there
+    values = argparse.Namespace(**{setting.name: unset for setting in fields(TrainingArguments)})
+    try:
+        _, unknown = parser.parse_known_args(flags, values)
+    except argparse.ArgumentError as error:
+        raise SettingError(str(error)) from None
+    if unknown:
+        raise SettingError(f"unrecognized arguments: {' '.join(unknown)}")
+    return {name: value for name, value in vars(values).items() if value is not unset}
+
+
+def _recipe(args: argparse.Namespace) -> Recipe:
+    from dilbert_hf.recipes.overrides import choose_recipe, read_settings, with_settings
+
+    def with_values(recipe: Recipe, values: dict[str, Any]) -> Recipe:
+        return with_settings(recipe, {f"{args.stage}.{name}": x for name, x in values.items()})
+
+    switch = {args.stage: "on"} if args.stage in ("cmlm", "cpp") else {}
+    recipe = choose_recipe(args.recipe, args.model, switch)
     if args.config:
-        settings = with_flags(settings, flags_from_yaml(args.config), args.config)
-    given = {s.name: getattr(args, s.name) for s in fields(settings) if hasattr(args, s.name)}
-    given.pop("text", None)  # here that flag names the files
-    return replace(with_flags(settings, args.extra_flags, f"dilbert {args.stage}"), **given)
+        values = read_settings(args.config)
+        try:
+            recipe = with_values(recipe, values)
+        except SettingError as error:
+            raise SettingError(f"{args.config}: {error}") from None
+    own = {name[1:]: value for name, value in vars(args).items() if name.startswith(".")}
+    return with_values(
+        recipe, (_stock_arguments(args.extra_flags) if args.extra_flags else {}) | own
+    )
 
 
-def _table(folder: "RunFolder", args: argparse.Namespace) -> "CategorySimilarity":
-    from dilbert_hf.training.adapt import load_table
+def _job(args: argparse.Namespace) -> Any:
+    recipe, categories = _recipe(args), read_categories(args.categories) if args.categories else []
 
-    if not args.similarity:
-        raise DilbertError(f"{args.stage} needs --similarity, which `dilbert similarity` writes")
-    table = load_table(folder, Path(args.similarity))
-    return table.select(read_categories(args.categories)) if args.categories else table
+    from dilbert_hf.workflows.runs import Sharing
+    from dilbert_hf.workflows.stages import Job
 
-
-def _corpus(
-    folder: "RunFolder", args: argparse.Namespace, files: list[str], held_out: Sequence[Review] = ()
-) -> "Corpus":
-    from dilbert_hf.training.adapt import gather_text
-
-    texts = Input(files, reading.read_options(args)).texts()
-    return gather_text(folder, " ".join(files), texts, held_out)
-
-
-def _model(args: argparse.Namespace) -> str:
-    return args.model or RECIPES[args.recipe].model
+    training.keep_freed_memory()
+    hub = args.push_to_hub, args.private, args.revision
+    sharing = Sharing(args.source_name, args.target_name, *hub)
+    return Job(recipe, args.output, args.seed, sharing, args.similarity, categories)
 
 
 def _similarity(args: argparse.Namespace) -> None:
-    settings, categories = _settings(args), read_categories(args.categories)
+    settings, categories = _recipe(args).similarity, read_categories(args.categories)
 
-    from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages import Domain, run_similarity
+    from dilbert_hf.workflows.stages import similarity
 
-    with RunFolder.claim(args.output) as folder:
-        run_similarity(folder, [Domain(_corpus(folder, args, args.text), categories)], settings)
-
-
-def _cmlm(args: argparse.Namespace) -> None:
-    settings = _settings(args)
-    training.check_sharing(args)
-
-    from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages import Domain, run_cmlm
-
-    with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
-        table = _table(folder, args) if settings.strategy == "category" else None
-        domains = [Domain(_corpus(folder, args, args.text))]
-        training.finish(args, run_cmlm(folder, _model(args), domains, table, settings, args.seed))
+    text = Input(args.text, reading.read_options(args))
+    logger.info("Saved in %s.", similarity(text, categories, settings, args.output))
 
 
-def _cpp(args: argparse.Namespace) -> None:
-    settings = _settings(args)
-    training.check_sharing(args)
+def _pretrain(args: argparse.Namespace) -> None:
+    job, text = _job(args), Input(args.text, reading.read_options(args))
 
-    from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages import run_cpp
+    from dilbert_hf.workflows import stages
 
-    with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
-        table, corpus = _table(folder, args), _corpus(folder, args, args.text)
-        training.finish(args, run_cpp(folder, _model(args), corpus, table, settings, args.seed))
+    training.describe_run(getattr(stages, args.stage)(job, text, getattr(job.recipe, args.stage)))
 
 
 def _finetune(args: argparse.Namespace) -> None:
-    settings = _settings(args)
-    if bool(settings.target_ratio) != bool(args.target) or (args.product and not args.target):
-        raise DilbertError("--target, --product and a --target-ratio above 0 go together")
-    categories = read_categories(args.categories) if args.categories else []
-    labeled = Input(args.source, reading.read_options(args, "source")).labeled("train")
-    held_out = scored.labeled("test") if (scored := reading.input_of(args, "eval")) else []
-    training.check_sharing(args)
+    job = _job(args)
 
-    from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages import run_finetune
-    from dilbert_hf.training.tagger_data import UnlabeledTarget
+    from dilbert_hf.lexicon.products import NameCorrections
+    from dilbert_hf.workflows.stages import finetune
 
-    with RunFolder.claim(args.output, **training.names_for_card(args)) as folder:
-        table = _table(folder, args) if args.target or args.similarity else None
-        target = None
-        if table and args.target:
-            corpus = _corpus(folder, args, args.target, held_out)
-            target = UnlabeledTarget(corpus, table, args.product)
-        names = table.categories if table else categories
-        tagger = run_finetune(folder, _model(args), labeled, names, settings, args.seed, target)
-        training.finish(args, tagger, held_out)
+    source = Input(args.source, reading.read_options(args, "source"))
+    text = Input(args.target, reading.read_options(args)) if args.target else None
+    names = NameCorrections.of(args.product, args.not_product)
+    training.describe_run(finetune(job, source, text, reading.input_of(args, "eval"), names))

@@ -1,5 +1,6 @@
 """Category names as people write them."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,8 +16,14 @@ _HEADER = re.compile(r"\W*(categor(y|ies)|names?)\W*", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;\t]")
 
 
-def read_categories(file_or_list: str) -> list[str]:
-    """Names from a file, one or more to a line, a comma-separated list, or a named data set."""
+Categories = str | os.PathLike[str] | Iterable[str]
+
+
+def read_categories(given: Categories) -> list[str]:
+    """Names from a list, a file, one comma-separated string, or a named data set."""
+    if not isinstance(given, str | os.PathLike):
+        return clean_categories(given)
+    file_or_list = os.fspath(given)
     if _exists(file_or_list) or _LOOKS_LIKE_A_FILE.fullmatch(file_or_list):
         with open_input(file_or_list) as file:
             lines = [line for _, line in file.lines() if not line.lstrip().startswith("#")]

@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerBase
+from transformers import (
+    MODEL_FOR_MASKED_LM_MAPPING,
+    AutoConfig,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedTokenizerBase,
+)
+from transformers.utils import logging as transformers_logging
 
 from dilbert_hf.encoders.files import NO_SUCH_MODEL
 from dilbert_hf.errors import DilbertError
-
-TRAINABLE_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta", "modernbert")
 
 
 def load_config(name: str, **hub_options: Any) -> PreTrainedConfig:
@@ -21,10 +26,10 @@ def load_config(name: str, **hub_options: Any) -> PreTrainedConfig:
 
 def load_trainable_config(name: str) -> PreTrainedConfig:
     config = load_config(name)
-    if config.model_type not in TRAINABLE_TYPES or getattr(config, "is_decoder", False):
+    is_decoder = getattr(config, "is_decoder", False) or config.is_encoder_decoder
+    if is_decoder or type(config) not in MODEL_FOR_MASKED_LM_MAPPING:
         raise DilbertError(
-            f"{name}: cannot train this {config.model_type!r} model; "
-            f"use an encoder of type {', '.join(TRAINABLE_TYPES)}"
+            f"{name}: cannot train this {config.model_type!r} model; use an encoder, such as BERT"
         )
     return config
 
@@ -39,9 +44,9 @@ def load_tokenizer(name: str, **hub_options: Any) -> PreTrainedTokenizerBase:
     # Without tokenizer files, transformers builds a tokenizer that reads every word as unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise DilbertError(f"{name}: has no tokenizer files")
-    if positions := getattr(config, "max_position_embeddings", None):
-        reserved = 2 if "roberta" in config.model_type else 0
-        tokenizer.model_max_length = min(tokenizer.model_max_length, positions - reserved)
+    positions = getattr(config, "max_position_embeddings", None)
+    if positions and tokenizer.model_max_length > positions:
+        tokenizer.model_max_length = positions - 2  # some families count positions from 2
     return tokenizer
 
 
@@ -67,9 +72,25 @@ def new_head_weights(model: Any, report: dict[str, Any], name: str) -> set[str]:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def quietly() -> Iterator[None]:
+    """transformers reports each head that is added or dropped, which we check ourselves."""
+    verbosity = transformers_logging.get_verbosity()
+    transformers_logging.set_verbosity_error()
+    earlier_hook = transformers_logging.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **{**options, "disable": True})
+    )
     try:
         yield
+    finally:
+        transformers_logging.set_tqdm_hook(earlier_hook)
+        transformers_logging.set_verbosity(verbosity)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        with quietly():
+            yield
     except DilbertError:
         raise
     except (OSError, ValueError, SafetensorError) as error:

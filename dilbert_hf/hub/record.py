@@ -1,6 +1,5 @@
 """The run record, `dilbert.json`: how a checkpoint came to be. It holds no path and no review."""
 
-import hashlib
 import json
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -30,9 +29,6 @@ _CHECKPOINT_FILES = (
     "categories.safetensors",
     FILE_NAME,
 )
-# What decides a model's behaviour, whoever saved it. Other files beside these are the user's.
-_MODEL_FILES = ["config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*"]
-_MODEL_FILES += ["categories.safetensors", "*model*.onnx"]
 
 
 def is_checkpoint_file(name: str) -> bool:
@@ -95,20 +91,3 @@ def extended(record: Record, stage: dict[str, Any]) -> Record:
     """The record of a checkpoint trained from `record`'s. Scores do not carry over."""
     stages = [*record["stages"], {**stage, "library_version": __version__}]
     return {**new_record(**record), "stages": stages}
-
-
-def fingerprint(*facts: Any) -> str:
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def identify(name: str) -> str:
-    """What a model or vector file is, for a fingerprint: its Hub id, or a hash of its content."""
-    path = Path(name)
-    if not path.exists():
-        return name
-    files = [path] if path.is_file() else sorted(f for p in _MODEL_FILES for f in path.glob(p))
-    digests = []
-    for file in files:
-        with file.open("rb") as content:
-            digests.append(hashlib.file_digest(content, "sha256").hexdigest())
-    return fingerprint(digests)

@@ -1,22 +1,47 @@
 """Names of the product itself, which a tagger from another domain takes for aspects."""
 
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.text.words import lowercase_words
 
 # A name brings in the words this similar to it; then those bring in theirs: laptop, MacBook, Mac.
 _LIKENESS_BY_ROUND = (0.35, 0.5)
 
 
-def find_product_names(usage: WordUsage, similarity: CategorySimilarity | None) -> list[str]:
+@dataclass(frozen=True)
+class NameCorrections:
+    """The user's word on what the product is called."""
+
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, *lists: str | Iterable[str]) -> "NameCorrections":
+        return cls(*((names,) if isinstance(names, str) else tuple(names) for names in lists))
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed)
+
+
+def find_product_names(
+    usage: WordUsage,
+    similarity: CategorySimilarity | None,
+    corrections: NameCorrections | None = None,
+) -> list[str]:
     """The nouns that most often follow "this", then words used like them and near them in meaning.
 
-    The likeliest name comes first.
+    The likeliest name comes first. A name that the user removed brings in no others.
     """
+    corrections = corrections or NameCorrections()
+    wrong = _with_plurals(corrections.removed)
     after_this = {word: usage.after(["this"], word) for word in usage.content_words}
     candidates = [
         word
         for word in sorted(after_this, key=lambda word: -after_this[word])
-        if after_this[word] >= 2 and _could_be_a_name(usage, word)
+        if after_this[word] >= 2 and word not in wrong and _could_be_a_name(usage, word)
     ]
     frequent = max(5, 0.1 * after_this[candidates[0]]) if candidates else 0
     names = [w for w in candidates if after_this[w] >= max(frequent, 0.12 * usage.counts[w])]
@@ -32,7 +57,12 @@ def find_product_names(usage: WordUsage, similarity: CategorySimilarity | None) 
                 )
                 if name_score > max(likeness, aspect_score) and word not in names
             ]
-    return list(dict.fromkeys([*names, *plurals]))
+    names += [*plurals, *_with_plurals(corrections.added)]
+    return [name for name in dict.fromkeys(names) if name not in wrong]
+
+
+def _with_plurals(names: Collection[str]) -> list[str]:
+    return [" ".join(lowercase_words(name)) + end for name in names for end in ("", "s")]
 
 
 def nearness_to_categories(

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from dilbert_hf.data.records import Review, Span
-from dilbert_hf.lexicon.products import find_product_names, nearness_to_categories
+from dilbert_hf.lexicon.products import NameCorrections, find_product_names, nearness_to_categories
 from dilbert_hf.lexicon.usage import COPULAS, DEFINITE, WordUsage
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.text.stop_words import is_content_word
@@ -42,18 +42,34 @@ class Lexicon:
             and not (start and words[start - 1] in self.product_names)
         ]
 
+    def find_product_names(self, words: Sequence[str]) -> list[Span]:
+        """After a term's word, a name may end an aspect instead: "coffee machine"."""
+        return [
+            (start, start + len(name))
+            for start, word in enumerate(words)
+            for name in self._names_by_first_word.get(word, ())
+            if list(words[start : start + len(name)]) == name
+            and not (start and words[start - 1] in self.term_words)
+        ]
+
+    @cached_property
+    def _names_by_first_word(self) -> dict[str, list[list[str]]]:
+        names: dict[str, list[list[str]]] = {}
+        for name in filter(None, map(str.split, self.product_names)):
+            names.setdefault(name[0], []).append(name)
+        return names
+
 
 def build_lexicon(
     texts: Iterable[str],
     similarity: CategorySimilarity,
     labeled: Sequence[Review] = (),
-    product_names: Sequence[str] = (),
+    corrections: NameCorrections | None = None,
 ) -> Lexicon:
     """`texts` are the target's sentences. The labelled source shows which words are commonplace."""
     sentences = [lowercase_words(text) for text in texts]
     usage = WordUsage(sentences)
-    given = [" ".join(lowercase_words(name)) + end for name in product_names for end in ("", "s")]
-    names = list(dict.fromkeys([*find_product_names(usage, similarity), *given]))
+    names = find_product_names(usage, similarity, corrections)
     words = term_words(usage, names, labeled)
     nearness = dict(zip(words, nearness_to_categories(similarity, words, names), strict=True))
     phrases, as_subject = definite_phrases(sentences, usage, nearness)

@@ -18,10 +18,9 @@ from dilbert_hf.encoders.pieces import (
     special_tokens,
     split_into_pieces,
 )
+from dilbert_hf.encoders.wrapper import IGNORED
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.similarity.table import CategorySimilarity
-
-IGNORED = -100
 
 
 def tokenize_for_masking(

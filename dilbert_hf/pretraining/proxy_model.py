@@ -1,37 +1,34 @@
 """Encoders with a head for category proxy prediction (CPP)."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import (
-    AutoModel,
-    BertPreTrainedModel,
-    DistilBertPreTrainedModel,
-    ModernBertPreTrainedModel,
-    PreTrainedConfig,
-    PreTrainedModel,
-    RobertaPreTrainedModel,
-    XLMRobertaPreTrainedModel,
-)
+from transformers import AutoModel, BertConfig, BertModel, BertPreTrainedModel, PreTrainedConfig
 from transformers.modeling_outputs import SequenceClassifierOutput
 
-from dilbert_hf.encoders.loading import new_head_weights
+from dilbert_hf.encoders.loading import load_trainable_config, load_weights, new_head_weights
+from dilbert_hf.encoders.wrapper import Wrapper
 from dilbert_hf.errors import DilbertError
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
 
 
-class _ForCategoryProxyPrediction(PreTrainedModel):
+class BertForCategoryProxyPrediction(BertPreTrainedModel):
+    """BERT with a linear head on [CLS] that predicts which categories a text mentions.
+
+    The loss is the sum of the categories' binary cross-entropies, averaged over the batch.
+    Category names are the config's `id2label`. The stock `Auto` classes load the encoder.
+    """
+
     # The loss is a mean over rows. Without this the Trainer would not divide it by the number of
     # accumulation steps, and would multiply it by the number of processes.
     accepts_loss_kwargs = False
 
-    def __init__(self, config: PreTrainedConfig) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__(config)
-        has_pooler = config.model_type in ("bert", "roberta", "xlm-roberta")
-        options = {"add_pooling_layer": False} if has_pooler else {}
-        setattr(self, self.base_model_prefix, AutoModel.from_config(config, **options))
+        self.bert = BertModel(config, add_pooling_layer=False)
         # Not "classifier": a tagger with as many tags as there are categories would inherit it.
         self.category_head = torch.nn.Linear(config.hidden_size, config.num_labels)
         self.post_init()
@@ -57,8 +54,7 @@ class _ForCategoryProxyPrediction(PreTrainedModel):
             raise DilbertError(f"{name}: {cls.__name__} cannot load a {kind!r} model")
         if categories is not None:
             config = kwargs.get("config") or cls.config_class.from_pretrained(name, **hub_options)
-            config.id2label = dict(enumerate(categories))
-            config.label2id = {category: index for index, category in enumerate(categories)}
+            _name_labels(config, categories)
             kwargs = {"ignore_mismatched_sizes": True, **kwargs, "config": config}
         wants_report = kwargs.pop("output_loading_info", False)
         model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
@@ -77,58 +73,58 @@ class _ForCategoryProxyPrediction(PreTrainedModel):
         **kwargs: Any,
     ) -> Any:
         """`labels` has a 0 or 1 for each row and category."""
-        if token_type_ids is not None and hasattr(self.config, "type_vocab_size"):
-            kwargs["token_type_ids"] = token_type_ids
         return_dict = kwargs.pop("return_dict", None)
-        encoded = self.base_model(
-            input_ids, attention_mask=attention_mask, return_dict=True, **kwargs
-        )
+        encoded = self.bert(input_ids, attention_mask, token_type_ids, return_dict=True, **kwargs)
         logits = self.category_head(encoded.last_hidden_state[:, 0])
-        loss: Any = None
-        if labels is not None:
-            if labels.shape != logits.shape:
-                raise DilbertError(
-                    f"labels of shape {tuple(labels.shape)} do not fit {logits.shape[1]} "
-                    "categories: pass categories=similarity.categories to from_pretrained"
-                )
-            losses = torch.nn.functional.binary_cross_entropy_with_logits(
-                logits.float(), labels.float(), reduction="none"
-            )
-            loss = losses.sum(dim=1).mean()
+        loss = None if labels is None else _proxy_loss(logits, labels)
         output = SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
         return output.to_tuple() if return_dict is False else output
 
 
+class _AnyEncoderForCategoryProxyPrediction(Wrapper):
+    """The same head and loss on an encoder of any other family."""
+
+    accepts_loss_kwargs = False
+
+    def __init__(self, name: str, categories: Sequence[str]) -> None:
+        encoder, _ = load_weights(AutoModel, name)
+        super().__init__(encoder)
+        _name_labels(encoder.config, categories)
+        self.category_head = torch.nn.Linear(encoder.config.hidden_size, len(categories))
+        if pooler := getattr(encoder, "pooler", None):
+            pooler.requires_grad_(False)  # several processes would wait for its gradient
+
+    def forward(self, labels: torch.Tensor, **inputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        logits = self.category_head(self.stock(**inputs).last_hidden_state[:, 0])
+        return {"loss": _proxy_loss(logits, labels), "logits": logits}
+
+    def save_pretrained(self, folder: Path) -> None:
+        head = self.category_head.state_dict(prefix="category_head.")
+        self.stock.save_pretrained(folder, state_dict=self.stock.state_dict() | head)
+
+
+def load_for_proxy_prediction(name: str, categories: Sequence[str]) -> Any:
+    if isinstance(load_trainable_config(name), BertConfig):
+        return load_weights(BertForCategoryProxyPrediction, name, categories=categories)[0]
+    return _AnyEncoderForCategoryProxyPrediction(name, categories)
+
+
+def _proxy_loss(logits: torch.Tensor, labels: torch.Tensor) -> Any:
+    if labels.shape != logits.shape:
+        raise DilbertError(
+            f"labels of shape {tuple(labels.shape)} do not fit {logits.shape[1]} "
+            "categories: pass categories=similarity.categories to from_pretrained"
+        )
+    losses = torch.nn.functional.binary_cross_entropy_with_logits(
+        logits.float(), labels.float(), reduction="none"
+    )
+    return losses.sum(dim=1).mean()
+
+
+def _name_labels(config: PreTrainedConfig, categories: Sequence[str]) -> None:
+    config.id2label = dict(enumerate(categories))
+    config.label2id = {category: index for index, category in enumerate(categories)}
+
+
 def _label_names(id2label: Any) -> list[str]:
     return [id2label[index] for index in sorted(id2label, key=int)]
-
-
-class BertForCategoryProxyPrediction(_ForCategoryProxyPrediction, BertPreTrainedModel):
-    """BERT with a linear head on [CLS] that predicts which categories a text mentions.
-
-    The loss is the sum of the categories' binary cross-entropies, averaged over the batch.
-    Category names are the config's `id2label`. The stock `Auto` classes load the encoder.
-    """
-
-    config_class = BertPreTrainedModel.config_class
-
-
-class DistilBertForCategoryProxyPrediction(_ForCategoryProxyPrediction, DistilBertPreTrainedModel):
-    config_class = DistilBertPreTrainedModel.config_class
-
-
-class RobertaForCategoryProxyPrediction(_ForCategoryProxyPrediction, RobertaPreTrainedModel):
-    config_class = RobertaPreTrainedModel.config_class
-
-
-class XLMRobertaForCategoryProxyPrediction(_ForCategoryProxyPrediction, XLMRobertaPreTrainedModel):
-    config_class = XLMRobertaPreTrainedModel.config_class
-
-
-class ModernBertForCategoryProxyPrediction(_ForCategoryProxyPrediction, ModernBertPreTrainedModel):
-    config_class = ModernBertPreTrainedModel.config_class
-
-
-def proxy_model_class(model_type: str) -> type[_ForCategoryProxyPrediction]:
-    families = _ForCategoryProxyPrediction.__subclasses__()
-    return next(family for family in families if family.config_class.model_type == model_type)

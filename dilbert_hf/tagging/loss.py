@@ -1,81 +1,78 @@
-"""The tagger's loss, in the form of the Trainer's `compute_loss_func`."""
+"""The tagger's loss: a sum over words, of parts that each read the columns they know."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-from accelerate.utils import reduce
 from torch.nn.functional import cross_entropy
-from transformers import TrainerCallback
+from transformers import PreTrainedModel
 
-from dilbert_hf.pretraining.masking import IGNORED
-from dilbert_hf.tagging.hints import PRODUCT_NAME, TERM_BEGINS, TERM_GOES_ON
-from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES, TAGS
-
-# Until the tagger has learnt something from the labels, sharpening would only fix its noise.
-_LABELS_ONLY_UNTIL = 1 / 6
-_EPSILON = 1e-6
+from dilbert_hf.encoders.wrapper import IGNORED, Wrapper
+from dilbert_hf.tagging.rows import UNKNOWN
+from dilbert_hf.tagging.tags import POLARITIES, TAGS
 
 
-@dataclass
-class TaggingLoss(TrainerCallback):
-    """Cross-entropy on labelled words, plus pulls on the hinted words of unlabelled rows.
+@dataclass(frozen=True)
+class Words:
+    """The words of a batch, end to end: what the tagger makes of them, and their rows' columns."""
 
-    Every word of a step weighs the same, however the step is split among processes. A tagger
-    trained on another domain finds too few aspects, and takes the product's name for one.
-    """
+    logits: torch.Tensor  # over TAGS or POLAR_TAGS
+    columns: Mapping[str, torch.Tensor]
 
-    aspect_share: float  # 0 where there are no unlabelled rows
-    share_weight: float
-    entropy_weight: float
-    category_weight: float
-    product_weight: float
-    sentiment_weight: float = 0
-    uses_unlabeled: bool = False
+    def column(self, name: str) -> torch.Tensor:
+        """UNKNOWN throughout if no row of the batch has it."""
+        return self.columns.get(name, torch.full_like(self.columns["source"], UNKNOWN))
 
-    def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.uses_unlabeled = state.global_step >= _LABELS_ONLY_UNTIL * state.max_steps
 
-    def __call__(
-        self, outputs: Any, labels: torch.Tensor, num_items_in_batch: torch.Tensor | None = None
-    ) -> torch.Tensor:
+Loss = Callable[[Words], torch.Tensor]
+
+
+class TaggerWithLoss(Wrapper):
+    """Every word of a step weighs the same, however the step is split among processes."""
+
+    def __init__(self, stock: PreTrainedModel, losses: Sequence[Loss]) -> None:
+        super().__init__(stock)
+        self.losses = losses
+
+    def forward(
+        self,
+        labels: torch.Tensor,
+        words: Mapping[str, torch.Tensor],
+        num_items_in_batch: torch.Tensor | None = None,
+        **inputs: torch.Tensor,
+    ) -> dict[str, torch.Tensor]:
         is_word = labels != IGNORED
-        logits, labels = outputs.logits[is_word].float(), labels[is_word]
-        total = logits.new_zeros(())
-        if logits.shape[1] > len(TAGS):
-            # Spans are learnt on the sum over polarities, so a span may lack one.
-            polar = logits[:, 1:].unflatten(1, (len(POLARITIES), 2))
-            is_known = labels >= len(TAGS)
-            total = self.sentiment_weight * cross_entropy(
-                polar[is_known].logsumexp(2), labels[is_known] // len(TAGS) - 1, reduction="sum"
-            )
-            logits = torch.cat([logits[:, :1], polar.logsumexp(1)], dim=1)
-        is_labeled = labels >= 0
-        tags = labels[is_labeled] % len(TAGS)
-        total = total + cross_entropy(logits[is_labeled], tags, reduction="sum")
-        if self.uses_unlabeled and self.aspect_share:
-            total = total + self._unlabeled_loss(logits[~is_labeled], labels[~is_labeled])
-        return total / (len(labels) if num_items_in_batch is None else num_items_in_batch)
+        seen = Words(self.stock(**inputs).logits[is_word].float(), words)
+        total = torch.stack([loss(seen) for loss in self.losses]).sum()
+        return {
+            "loss": total / (is_word.sum() if num_items_in_batch is None else num_items_in_batch)
+        }
 
-    def _unlabeled_loss(self, logits: torch.Tensor, hints: torch.Tensor) -> torch.Tensor:
-        logs = logits.log_softmax(dim=-1)
-        outside = logs[:, OUTSIDE].exp().clamp(_EPSILON, 1 - _EPSILON)
-        inside = 1 - outside
-        entropy = -(inside * inside.log() + outside * outside.log()).sum()
-        return (
-            self.share_weight * self._share_loss(inside)
-            + self.entropy_weight * entropy
-            - self.category_weight * logs[hints == TERM_BEGINS, BEGIN].sum()
-            - self.category_weight * logs[hints == TERM_GOES_ON, INSIDE].sum()
-            - self.product_weight * logs[hints == PRODUCT_NAME, OUTSIDE].sum()
-        )
 
-    def _share_loss(self, inside: torch.Tensor) -> torch.Tensor:
-        """KL(expected share, mean of `inside` over all processes), once for each word here."""
-        local = torch.stack([inside.sum().detach(), inside.new_tensor(len(inside))])
-        total, count = reduce(local, "sum") if torch.distributed.is_initialized() else local
-        mean, prior = (total / count.clamp(min=1)).clamp(_EPSILON, 1 - _EPSILON), self.aspect_share
-        divergence = prior * (prior / mean).log() + (1 - prior) * ((1 - prior) / (1 - mean)).log()
-        # No gradient flows through the reduction, so each word is given the slope directly.
-        slope = (1 - prior) / (1 - mean) - prior / mean
-        return len(inside) * divergence + slope * (inside - inside.detach()).sum()
+@dataclass(frozen=True)
+class LabelLoss:
+    """Cross-entropy on the `tags` and `sentiments` columns."""
+
+    sentiment_weight: float
+
+    def __call__(self, words: Words) -> torch.Tensor:
+        total = _known_only(role_logits(words.logits), words.column("tags"))
+        if words.logits.shape[1] > len(TAGS):
+            sentiments = _known_only(_polar(words.logits).logsumexp(2), words.column("sentiments"))
+            total = total + self.sentiment_weight * sentiments
+        return total
+
+
+def role_logits(logits: torch.Tensor) -> torch.Tensor:
+    """O, B and I. Spans are learnt on the sum over polarities, so a span may lack one."""
+    if logits.shape[1] == len(TAGS):
+        return logits
+    return torch.cat([logits[:, :1], _polar(logits).logsumexp(1)], dim=1)
+
+
+def _polar(logits: torch.Tensor) -> torch.Tensor:
+    return logits[:, 1:].unflatten(1, (len(POLARITIES), 2))
+
+
+def _known_only(logits: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+    return cross_entropy(logits, classes, ignore_index=UNKNOWN, reduction="sum")

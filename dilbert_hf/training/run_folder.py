@@ -4,10 +4,10 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -28,6 +28,13 @@ from dilbert_hf.training.processes import once, process_state
 logger = logging.getLogger(__name__)
 
 _WORK = ".dilbert"  # marks the folder as ours, and holds all that is unfinished
+
+
+class StageKey(NamedTuple):
+    """Two stages with the same key give the same result."""
+
+    fingerprint: str
+    mixed_precision: str = "no"
 
 
 class RunFolder:
@@ -51,52 +58,21 @@ class RunFolder:
             process_state().wait_for_everyone()
             once(folder._tidy)
 
-    def stage(
-        self,
-        name: str,
-        fingerprint: str,
-        parent: Record,
-        build: Callable[[Path, Path], dict[str, Any]],
-    ) -> Path:
-        """The finished folder `name`, built unless it already has this fingerprint.
-
-        `build(draft, checkpoints)` fills the draft folder and returns facts for the record.
-        """
-        finished = self.path / name
-        if once(lambda: _fingerprint_of(finished)) == fingerprint:
-            logger.info("Reusing %s.", finished)
-            once(lambda: annotate(finished, self.about))
-            return finished
-        work = self.path / _WORK / f"{name}-{fingerprint}"
-        once(lambda: _make_empty(work / "draft"))
-        if twin := once(lambda: self._neighbour_with(name, fingerprint)):
+    def stage(self, name: str, key: StageKey, parent: Record) -> "Stage":
+        """The folder `name`, finished if this run or a neighbour has it under this key."""
+        stage = Stage(self, name, key, parent)
+        if once(lambda: _key_of(stage.path)) == key:
+            logger.info("Reusing %s.", stage.path)
+            once(lambda: annotate(stage.path, self.about))
+            stage.is_finished = True
+            return stage
+        once(lambda: _make_empty(stage.draft))
+        twins = (run / name for run in self.neighbours)
+        if twin := once(lambda: next((path for path in twins if _key_of(path) == key), None)):
             logger.info("Copying %s.", twin)
-            once(lambda: shutil.copytree(twin, work / "draft", dirs_exist_ok=True))
-            once(lambda: self._publish(work, read_record(twin) or parent, finished))
-            return finished
-        started = time.monotonic()
-        facts = build(work / "draft", work / "checkpoints")
-        minutes = round((time.monotonic() - started) / 60, 1)
-        record = extended(parent, {**facts, "fingerprint": fingerprint, "minutes": minutes})
-        once(lambda: self._publish(work, record, finished))
-        return finished
-
-    def _neighbour_with(self, name: str, fingerprint: str) -> Path | None:
-        stages = (run / name for run in self.neighbours)
-        return next((stage for stage in stages if _fingerprint_of(stage) == fingerprint), None)
-
-    def _publish(self, work: Path, record: Record, finished: Path) -> None:
-        write_record(record, work / "draft")
-        annotate(work / "draft", self.about)
-        for tensors in (work / "draft").glob("*.safetensors"):  # written for their owner alone
-            shutil.copymode(work / "draft" / RECORD_NAME, tensors)
-        if finished.exists():
-            _keep_user_files(finished, work / "draft")
-            shutil.rmtree(work / "replaced", ignore_errors=True)
-            finished.rename(work / "replaced")
-        (work / "draft").rename(finished)
-        for attempt in work.parent.glob(f"{finished.name}-*"):
-            shutil.rmtree(attempt)
+            once(lambda: shutil.copytree(twin, stage.draft, dirs_exist_ok=True))
+            stage.publish(read_record(twin) or parent)
+        return stage
 
     def _lock(self, held: ExitStack) -> None:
         is_foreign = self.path.exists() and not (self.path / _WORK).is_dir()
@@ -110,6 +86,42 @@ class RunFolder:
 
     def _tidy(self) -> None:
         shutil.rmtree(self.data, ignore_errors=True)
+
+
+class Stage:
+    """One stage's folder. Unless it is finished, fill `draft` and call `finish`."""
+
+    def __init__(self, run: RunFolder, name: str, key: StageKey, parent: Record) -> None:
+        self.path = run.path / name
+        self.key = key
+        self.is_finished = False
+        self._work = run.path / _WORK / "-".join([name, *key])
+        self.draft, self.checkpoints = self._work / "draft", self._work / "checkpoints"
+        self._about = run.about
+        self._parent = parent
+        self._started = time.monotonic()
+
+    def finish(self, facts: dict[str, Any]) -> None:
+        minutes = round((time.monotonic() - self._started) / 60, 1)
+        entry = {**facts, "fingerprint": self.key.fingerprint, "minutes": minutes}
+        self.publish(extended(self._parent, entry))
+
+    def publish(self, record: Record) -> None:
+        once(lambda: self._move_into_sight(record))
+        self.is_finished = True
+
+    def _move_into_sight(self, record: Record) -> None:
+        write_record(record, self.draft)
+        annotate(self.draft, self._about)
+        for tensors in self.draft.glob("*.safetensors"):  # written for their owner alone
+            shutil.copymode(self.draft / RECORD_NAME, tensors)
+        if self.path.exists():
+            _keep_user_files(self.path, self.draft)
+            shutil.rmtree(self._work / "replaced", ignore_errors=True)
+            self.path.rename(self._work / "replaced")
+        self.draft.rename(self.path)
+        for attempt in self._work.parent.glob(f"{self.path.name}-*"):
+            shutil.rmtree(attempt)
 
 
 def annotate(folder: Path, facts: dict[str, Any]) -> None:
@@ -131,13 +143,15 @@ def _keep_user_files(old: Path, new: Path) -> None:
         copy(path, new / path.name)
 
 
-def _fingerprint_of(folder: Path) -> str | None:
+def _key_of(folder: Path) -> StageKey | None:
     if not folder.exists():
         return None
     if (record := read_record(folder)) is None:
         raise DilbertError(f"{folder}: has no run record, so dilbert will not replace it")
     is_whole = is_whole_checkpoint(folder) or (folder / TABLE_NAME).is_file()
-    return record["stages"][-1]["fingerprint"] if is_whole else None
+    last = record["stages"][-1]
+    precision = last.get("outcome", {}).get("mixed_precision", "no")
+    return StageKey(last["fingerprint"], precision) if is_whole else None
 
 
 def _make_empty(folder: Path) -> None:

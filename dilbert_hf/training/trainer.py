@@ -3,30 +3,45 @@
 import logging
 import math
 import os
-import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from datasets import Dataset
-from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
+from safetensors import SafetensorError
+from transformers import (
+    PrinterCallback,
+    Trainer,
+    TrainerCallback,
+    TrainingArguments,
+)
 from transformers.integrations import get_reporting_integration_callbacks
 
-from dilbert_hf.errors import DilbertError
-from dilbert_hf.training.batching import LengthGroupedRows
-from dilbert_hf.training.cpu import keep_freed_memory, use_quick_dropout
+from dilbert_hf.encoders.families import FAMILIES
+from dilbert_hf.encoders.loading import quietly
+from dilbert_hf.errors import CannotSave, DilbertError, SettingError
+from dilbert_hf.recipes.settings import StageSettings
+from dilbert_hf.training.batching import LengthGroupedRows, Pool
+from dilbert_hf.training.callbacks import Checkpoints, ProgressBar, last_whole_checkpoint
+from dilbert_hf.training.dropout import use_quick_dropout
 from dilbert_hf.training.processes import once, process_state
-from dilbert_hf.training.recipes import StageSettings
 
 logger = logging.getLogger(__name__)
 
-_COMPLETE = "complete"
 _CPU_MICRO_BATCH = 16  # larger ones are no faster on a CPU, and need more memory
 
 
-def training_arguments(settings: StageSettings, seed: int, folder: Path) -> TrainingArguments:
+class _OneDeviceArguments(TrainingArguments):
+    """One process that saw several GPUs would use DataParallel, which multiplies the batch."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(super().n_gpu, 1)
+
+
+def training_arguments(
+    settings: StageSettings, seed: int, folder: Path, **more_defaults: Any
+) -> TrainingArguments:
     """Our defaults under the stage's own. Raises if the stock class rejects the result."""
     state = process_state(settings.trainer.get("use_cpu", False))
     on_cpu = state.device.type == "cpu"
@@ -47,24 +62,19 @@ def training_arguments(settings: StageSettings, seed: int, folder: Path) -> Trai
         "logging_steps": 0.05,
         "save_steps": 0.1,
         "save_total_limit": 2,  # one is whole while the next is being written
-        "dataloader_pin_memory": not on_cpu,
-        "ddp_find_unused_parameters": False,
+        "dataloader_pin_memory": state.device.type == "cuda",
         "use_cpu": on_cpu,
         "disable_tqdm": not state.is_main_process,
     }
     fixed = {"output_dir": str(folder), "seed": seed, "remove_unused_columns": False}
     try:
-        args = TrainingArguments(**{**defaults, **settings.trainer, **fixed})
+        args = _OneDeviceArguments(**{**defaults, **more_defaults, **settings.trainer, **fixed})
     except (TypeError, ValueError) as error:
-        raise DilbertError(f"training arguments: {error}") from error
+        raise SettingError(f"training arguments: {error}") from error
     if args.max_steps <= 0 and args.num_train_epochs <= 0:
-        raise DilbertError("training arguments: num_train_epochs or max_steps must be above 0")
+        raise SettingError("training arguments: num_train_epochs or max_steps must be above 0")
     if args.learning_rate <= 0:
-        raise DilbertError("training arguments: learning_rate must be above 0")
-    if args.n_gpu > 1:
-        # The Trainer would use DataParallel, which multiplies the batch and our losses.
-        args._n_gpu = 1
-        logger.warning("Training on one GPU; `accelerate launch` uses them all.")
+        raise SettingError("training arguments: learning_rate must be above 0")
     return args
 
 
@@ -76,49 +86,42 @@ def check_settings(settings: StageSettings, seed: int, folder: Path) -> None:
         for reporter in get_reporting_integration_callbacks(args.report_to):
             reporter()
     except (ImportError, RuntimeError, ValueError) as error:
-        raise DilbertError(f"training arguments: {str(error).strip()}") from error
+        raise SettingError(f"training arguments: {str(error).strip()}") from error
 
 
 def train(
-    model: PreTrainedModel,
-    rows: Dataset,
+    model: Any,
+    rows: Any,
     collator: Callable[..., Any],
     settings: StageSettings,
     seed: int,
     folder: Path,
-    loss: Callable[..., torch.Tensor] | None = None,
-    **turns: int,
+    pools: Sequence[Pool] = (),
+    listeners: Sequence[object] = (),
 ) -> dict[str, Any]:
     """Train, from the last whole checkpoint in `folder` if there is one. Returns facts to record.
 
-    `turns` are the `pool` and `drawn` of `LengthGroupedRows`.
+    Those of the `listeners` that are callbacks hear of the Trainer's events.
     """
     if not len(rows):
         raise DilbertError("the text is too little: it gives no example to train on")
-    args = training_arguments(settings, seed, folder)
+    may_have_unused = model.config.model_type not in FAMILIES
+    args = training_arguments(settings, seed, folder, ddp_find_unused_parameters=may_have_unused)
     step_size = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
     if step_size != settings.batch_size:
         logger.warning("A step has %d rows here, not %d.", step_size, settings.batch_size)
     if args.device.type == "cpu":
-        keep_freed_memory()
         use_quick_dropout(model)
         if args.mixed_precision == "bf16":
             model.set_attn_implementation("eager")  # the fused kernel is the slower one there
+    elif args.world_size == 1 and torch.cuda.device_count() > 1:
+        logger.warning("Training on one GPU; `accelerate launch` uses them all.")
     is_ordered_by_user = "train_sampling_strategy" in settings.trainer
-    dataset = rows if is_ordered_by_user else LengthGroupedRows(rows, step_size, seed, **turns)
-    listeners = [part for part in (dataset, collator, loss) if isinstance(part, TrainerCallback)]
-    trainer = Trainer(
-        model=model,
-        args=args,
-        train_dataset=dataset,
-        data_collator=collator,
-        compute_loss_func=loss,
-        callbacks=[*listeners, _MarkCheckpoints()],
-    )
-    if checkpoint := once(lambda: _last_whole_checkpoint(folder)):
-        logger.info("Resuming from %s.", checkpoint.name)
-    with redirect_stdout(sys.stderr):  # standard output is for results
-        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    dataset = rows if is_ordered_by_user else LengthGroupedRows(rows, step_size, seed, pools)
+    parts = [dataset, collator, *listeners, Checkpoints(), ProgressBar()]
+    callbacks = [part for part in parts if isinstance(part, TrainerCallback)]
+    trainer = Trainer(model, args, collator, dataset, callbacks=callbacks)
+    _run(trainer, folder)
     if not trainer.state.global_step:
         raise DilbertError("the text is too little: it does not fill a batch")
     if not all(weights.isfinite().all() for weights in model.parameters()):
@@ -135,15 +138,17 @@ def train(
     }
 
 
-class _MarkCheckpoints(TrainerCallback):
-    """The Trainer writes a checkpoint file by file, so a kill can leave half of one."""
+def _run(trainer: Trainer, folder: Path) -> None:
+    from transformers.trainer import DEFAULT_PROGRESS_CALLBACK  # another one in a notebook
 
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        process_state().wait_for_everyone()
-        if args.should_save:
-            Path(args.output_dir, f"checkpoint-{state.global_step}", _COMPLETE).touch()
-
-
-def _last_whole_checkpoint(folder: Path) -> Path | None:
-    whole = [marker.parent for marker in folder.glob(f"checkpoint-*/{_COMPLETE}")]
-    return max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
+    for printer in (PrinterCallback, DEFAULT_PROGRESS_CALLBACK):
+        trainer.remove_callback(printer)
+    if checkpoint := once(lambda: last_whole_checkpoint(folder)):
+        logger.info("Resuming from %s.", checkpoint.name)
+    try:
+        with quietly():
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    except (RuntimeError, SafetensorError) as error:  # how torch and safetensors meet a full disk
+        if not trainer.control.should_save:
+            raise
+        raise CannotSave(folder, error) from error

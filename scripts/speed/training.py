@@ -7,11 +7,12 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from dilbert_hf.cli.training import keep_freed_memory
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
+from dilbert_hf.recipes.settings import CmlmSettings, FinetuneSettings
 from dilbert_hf.tagging.tags import TAGS
-from dilbert_hf.training.recipes import CmlmSettings, FinetuneSettings
 from speed.case import Case, Contender, Job, Round, operations_per_piece, raw_reviews
 
 _UNSAVED = {"save_strategy": "no", "disable_tqdm": True, "use_cpu": True}
@@ -81,10 +82,11 @@ def _our_masked_lm(job: Job, texts: list[str], categories: list[str]) -> Contend
 
     import dilbert_hf as dh
     from dilbert_hf.encoders.loading import load_tokenizer
-    from dilbert_hf.pretraining.masked_lm import load_masked_lm
+    from dilbert_hf.pretraining.masked_lm import MaskedLM
     from dilbert_hf.training.trainer import train
 
-    tokenizer, model = load_tokenizer(job.model), load_masked_lm(job.model)
+    keep_freed_memory()  # as the commands do
+    tokenizer, model = load_tokenizer(job.model), MaskedLM(job.model)
     table = dh.build_similarity(categories, texts[:1000])
     rows = Dataset.from_dict(dh.tokenize_for_masking({"text": texts}, tokenizer, table))
     settings = CmlmSettings(trainer={"max_steps": _steps(job, 2), **_UNSAVED})
@@ -122,21 +124,22 @@ def _fine_tuning(
     job: Job, labeled: list[Review], gold: list[Review], *, is_stock: bool
 ) -> Contender:
     """An epoch on the laptops' train split, scored on their test split; a seed for each round."""
-    from datasets import Dataset
     from transformers import DataCollatorForTokenClassification, set_seed
 
     from dilbert_hf.encoders.loading import load_tokenizer
     from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
     from dilbert_hf.extraction.torch_backend import TorchBackend
-    from dilbert_hf.tagging.features import collate, labeled_rows
-    from dilbert_hf.tagging.loss import TaggingLoss
+    from dilbert_hf.tagging.loss import LabelLoss, TaggerWithLoss
     from dilbert_hf.tagging.model import load_for_tagging
+    from dilbert_hf.tagging.rows import collate, labeled_rows
     from dilbert_hf.tagging.scoring import score
     from dilbert_hf.training.trainer import train
 
     tokenizer = load_tokenizer(job.model)
-    rows = Dataset.from_list(list(labeled_rows(labeled, tokenizer)))
-    rows = rows.map(lambda row: {"labels": [x if x < 0 else x % len(TAGS) for x in row["labels"]]})
+    rows = list(labeled_rows(labeled, tokenizer))
+    plain = [{"input_ids": r["input_ids"], "labels": r["columns"]["tags"].tolist()} for r in rows]
+    if not is_stock:
+        keep_freed_memory()  # as the commands do
     options = {"num_train_epochs": job.scale, "learning_rate": 3e-4}
 
     def play(seed: int) -> Round:
@@ -145,16 +148,18 @@ def _fine_tuning(
         if is_stock:
             collator = DataCollatorForTokenClassification(tokenizer)
             _stock_train(
-                job, model, rows, collator, seed, per_device_train_batch_size=32, **options
+                job, model, plain, collator, seed, per_device_train_batch_size=32, **options
             )
         else:
             settings = FinetuneSettings(trainer=options | _UNSAVED)
-            collator, loss = partial(collate, tokenizer=tokenizer), TaggingLoss(0, 0, 0, 0, 0)
-            train(model, rows, collator, settings, seed, job.scratch, loss)
+            network = TaggerWithLoss(model, [LabelLoss(0)])
+            train(network, rows, partial(collate, tokenizer=tokenizer), settings, seed, job.scratch)
         seconds = time.perf_counter() - started
         extractor = AspectExtractor(TorchBackend(model), tokenizer, model.config)
         f1 = score(gold, list(tag_reviews(extractor, gold)))["f1"]
-        operations = 3 * job.scale * sum(rows["length"]) * operations_per_piece(model)
+        operations = (
+            3 * job.scale * sum(row["length"] for row in rows) * operations_per_piece(model)
+        )
         return Round(seconds, job.scale * len(rows), operations, f1)
 
     return play

@@ -1,13 +1,12 @@
-"""Recipes: everything that decides what a run does, as data."""
+"""The settings of each part of a recipe. The defaults are the paper's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from dilbert_hf.errors import DilbertError
+from dilbert_hf.errors import SettingError
 
 BERT_BASE = "google-bert/bert-base-uncased"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 _Bounds = tuple[float, float]
 _ANY_COUNT: _Bounds = (1, float("inf"))
@@ -15,33 +14,48 @@ _SHARE: _Bounds = (0.001, 0.999)
 _WEIGHT: _Bounds = (0, 1000)
 
 
-def _setting(default: Any, description: str, bounds: _Bounds | None = None) -> Any:
-    return field(default=default, metadata={"help": description, "bounds": bounds})
+def _setting(default: Any, description: str, bounds: _Bounds | None = None, **more: Any) -> Any:
+    return field(default=default, metadata={"help": description, "bounds": bounds, **more})
+
+
+def _later_setting(default: Any, description: str, bounds: _Bounds | None = None) -> Any:
+    """One that is recorded only where it is changed, so that older stages keep their keys."""
+    return _setting(default, description, bounds, is_later=True)
 
 
 def _trainer(**arguments: Any) -> Any:
     return field(default_factory=lambda: arguments)
 
 
-class _Checked:
-    def __post_init__(self: Any) -> None:
+@dataclass(frozen=True)
+class Settings:
+    def __post_init__(self) -> None:
         for setting in fields(self):
             value, bounds = getattr(self, setting.name), setting.metadata.get("bounds")
             if bounds and value is not None and not bounds[0] <= value <= bounds[1]:
-                raise DilbertError(
+                raise SettingError(
                     f"{setting.name} is from {bounds[0]} to {bounds[1]}, not {value}"
                 )
 
+    def recorded(self) -> dict[str, Any]:
+        """As they stand in a stage's record, and so in its key."""
+        return {
+            setting.metadata.get("former_name", setting.name): getattr(self, setting.name)
+            for setting in fields(self)
+            if not setting.metadata.get("is_later")
+            or getattr(self, setting.name) != setting.default
+        }
+
 
 @dataclass(frozen=True, kw_only=True)
-class SimilaritySettings(_Checked):
+class SimilaritySettings(Settings):
     vectors: str = _setting("fasttext", "'fasttext' to train, a .bin or .vec file, or an encoder")
     center: bool = _setting(False, "subtract the mean vector before comparing")
     threads: int = _setting(1, "for fastText, which is repeatable only with 1", _ANY_COUNT)
 
 
 @dataclass(frozen=True, kw_only=True)
-class StageSettings(_Checked):
+class StageSettings(Settings):
     batch_size: int = _setting(32, "rows in an optimiser step, over all processes", _ANY_COUNT)
     trainer: Mapping[str, Any] = _trainer(num_train_epochs=1)  # stock `TrainingArguments`
 
@@ -71,80 +85,62 @@ class FinetuneSettings(StageSettings):
     threshold: float = _setting(0.5, "the chance from which a word is in an aspect", _SHARE)
     dropout: float | None = _setting(None, "'none' for the model's own rates", (0, 0.9))
     sentiment_weight: float = _setting(0.0, "of the source's polarity; 0 for spans alone", _WEIGHT)
-    # The rest draws on unlabelled target text, and does nothing while the ratio is 0.
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconSettings(Settings):
+    """Adapting from the terms found in the target's raw text. It is off while the ratio is 0."""
+
     target_ratio: float = _setting(0.0, "unlabelled sentences for each labelled one", (0, 100))
     target_sentences: int | None = _setting(50000, "how many to sample; 'none' for all", _ANY_COUNT)
     swapped_copies: int = _setting(2, "of the source, with the target's terms in it", (0, 100))
     aspect_share: float | None = _setting(None, "of words in aspects; 'none' to estimate", _SHARE)
     share_weight: float = _setting(2.5, "the pull towards that share", _WEIGHT)
     entropy_weight: float = _setting(0.075, "the pull towards confident tags", _WEIGHT)
-    category_weight: float = _setting(0.75, "the pull on terms that are near a category", _WEIGHT)
+    term_weight: float = _setting(
+        0.75, "the pull on the lexicon's terms", _WEIGHT, former_name="category_weight"
+    )
     product_weight: float = _setting(2.5, "the push on names of the product itself", _WEIGHT)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.target_ratio and "train_sampling_strategy" in self.trainer:
-            raise DilbertError("train_sampling_strategy would not keep to the target ratio")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The defaults are the paper's. A stage that is None is left out."""
+    """A stage that is None is left out."""
 
     name: str
     model: str = BERT_BASE
     similarity: SimilaritySettings = field(default_factory=SimilaritySettings)
     cmlm: CmlmSettings | None = field(default_factory=CmlmSettings)
     cpp: CppSettings | None = field(default_factory=CppSettings)
+    lexicon: LexiconSettings = field(default_factory=LexiconSettings)
     finetune: FinetuneSettings = field(default_factory=FinetuneSettings)
+
+    def __post_init__(self) -> None:
+        if self.tags_target_text and "train_sampling_strategy" in self.finetune.trainer:
+            raise SettingError("train_sampling_strategy would not keep to the target ratio")
 
     @property
     def masks_by_category(self) -> bool:
         return self.cmlm is not None and self.cmlm.strategy == "category"
 
     @property
+    def pretrains(self) -> bool:
+        return bool(self.cmlm or self.cpp)
+
+    @property
+    def tags_target_text(self) -> bool:
+        return self.lexicon.target_ratio > 0
+
+    @property
     def needs_similarity(self) -> bool:
-        return self.masks_by_category or self.cpp is not None or self.finetune.target_ratio > 0
+        return self.masks_by_category or self.cpp is not None or self.tags_target_text
 
-
-_PLAIN_MLM = CmlmSettings(strategy="random", alpha=0.15)
-
-DEFAULT_RECIPE = "default"
-_DEFAULT = Recipe(
-    name=DEFAULT_RECIPE,
-    model=MINILM,
-    similarity=SimilaritySettings(vectors=MINILM, center=True),
-    cmlm=None,
-    cpp=None,
-    finetune=FinetuneSettings(
-        batch_size=24,
-        # Steps, not epochs: the time is then the same for any amount of data.
-        trainer={"max_steps": 700, "learning_rate": 2e-4, "warmup_steps": 0.1},
-        freeze_embeddings=True,
-        decoding="joint",
-        threshold=0.7,
-        dropout=0.0,  # too few steps to overfit, and a CPU is slow to draw the masks
-        sentiment_weight=2.0,
-        target_ratio=0.4,
-    ),
-)
-_BASE_SIZE_SCHEDULE = {"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
-
-RECIPES = {
-    recipe.name: recipe
-    for recipe in (
-        _DEFAULT,
-        replace(
-            _DEFAULT,
-            name="best",
-            model=BERT_BASE,
-            finetune=replace(_DEFAULT.finetune, trainer=_BASE_SIZE_SCHEDULE),
-        ),
-        Recipe(name="paper"),
-        Recipe(name="cmlm", cpp=None),
-        Recipe(name="cpp", cmlm=None),
-        Recipe(name="bert-st", cmlm=_PLAIN_MLM, cpp=None),
-        Recipe(name="bert-s", cmlm=replace(_PLAIN_MLM, text="source"), cpp=None),
-        Recipe(name="vanilla", cmlm=None, cpp=None),
-    )
-}
+    def recorded(self) -> dict[str, Any]:
+        """The ways to adapt act within fine-tuning, and are recorded with it."""
+        stages = {"similarity": self.similarity, "cmlm": self.cmlm, "cpp": self.cpp}
+        return {
+            "name": self.name,
+            "model": self.model,
+            **{name: stage and stage.recorded() for name, stage in stages.items()},
+            "finetune": self.finetune.recorded() | self.lexicon.recorded(),
+        }

@@ -1,0 +1,1 @@
+"""The ways in which fine-tuning learns from unlabelled target text, a file each."""

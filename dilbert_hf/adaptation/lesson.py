@@ -1,0 +1,31 @@
+"""What a way to adapt is given, and what it gives to fine-tuning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dilbert_hf.data.records import Review
+from dilbert_hf.encoders.pieces import FastTokenizer
+from dilbert_hf.lexicon.terms import Lexicon
+from dilbert_hf.tagging.loss import Loss
+from dilbert_hf.tagging.rows import Row
+
+
+@dataclass(frozen=True)
+class Material:
+    """No label of the target is in here."""
+
+    labeled: Sequence[Review]  # the source's
+    sentences: Sequence[str]  # a sample of the target's
+    lexicon: Lexicon
+    tokenizer: FastTokenizer
+    seed: int
+
+
+@dataclass(frozen=True)
+class Lesson:
+    labeled: Sequence[Row] = ()  # read in every epoch, as the source's own rows are
+    unlabeled: Sequence[Row] = ()  # these take turns
+    ratio: float = 0  # unlabelled rows in an epoch for each labelled one
+    losses: Sequence[Loss] = ()
+    outcome: dict[str, Any] = field(default_factory=dict)  # for the stage's record

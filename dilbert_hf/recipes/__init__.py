@@ -1,0 +1,1 @@
+"""Everything that decides what a run does, as data. Nothing here imports torch."""

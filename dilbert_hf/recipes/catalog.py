@@ -1,0 +1,55 @@
+"""The recipes that have a name."""
+
+from dataclasses import replace
+
+from dilbert_hf.recipes.settings import (
+    BERT_BASE,
+    CmlmSettings,
+    FinetuneSettings,
+    LexiconSettings,
+    Recipe,
+    SimilaritySettings,
+)
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RECIPE = "default"
+
+_DEFAULT = Recipe(
+    name=DEFAULT_RECIPE,
+    model=MINILM,
+    similarity=SimilaritySettings(vectors=MINILM, center=True),
+    cmlm=None,
+    cpp=None,
+    lexicon=LexiconSettings(target_ratio=0.4),
+    finetune=FinetuneSettings(
+        batch_size=24,
+        # Steps, not epochs: the time is then the same for any amount of data.
+        trainer={"max_steps": 700, "learning_rate": 2e-4, "warmup_steps": 0.1},
+        freeze_embeddings=True,
+        decoding="joint",
+        threshold=0.7,
+        dropout=0.0,  # too few steps to overfit, and a CPU is slow to draw the masks
+        sentiment_weight=2.0,
+    ),
+)
+_BASE_SIZE_SCHEDULE = {"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
+_PLAIN_MLM = CmlmSettings(strategy="random", alpha=0.15)
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        _DEFAULT,
+        replace(
+            _DEFAULT,
+            name="best",
+            model=BERT_BASE,
+            finetune=replace(_DEFAULT.finetune, trainer=_BASE_SIZE_SCHEDULE),
+        ),
+        Recipe(name="paper"),
+        Recipe(name="cmlm", cpp=None),
+        Recipe(name="cpp", cmlm=None),
+        Recipe(name="bert-st", cmlm=_PLAIN_MLM, cpp=None),
+        Recipe(name="bert-s", cmlm=replace(_PLAIN_MLM, text="source"), cpp=None),
+        Recipe(name="vanilla", cmlm=None, cpp=None),
+    )
+}

@@ -1,0 +1,92 @@
+"""From one domain's labels and another's raw reviews to a tagger."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dilbert_hf.data.categories import Categories, read_categories
+from dilbert_hf.data.inputs import Input
+from dilbert_hf.lexicon.products import NameCorrections
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.recipes.overrides import choose_recipe
+from dilbert_hf.workflows.runs import HeldOut, Run, Sharing, conclude
+
+logger = logging.getLogger(__name__)
+
+
+def adapt(
+    target: Any,
+    categories: Categories,
+    output: str | os.PathLike[str],
+    *,
+    source: Any,
+    model: str | os.PathLike[str] | None = None,
+    recipe: str = DEFAULT_RECIPE,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    source_text: Any = None,
+    source_categories: Categories | None = None,
+    eval: Any = None,
+    product: str | Iterable[str] = (),
+    not_product: str | Iterable[str] = (),
+    source_name: str | None = None,
+    target_name: str | None = None,
+    push_to_hub: str | None = None,
+    private: bool = False,
+    revision: str | None = None,
+    **reading: Any,
+) -> Run:
+    """Train a tagger for a domain without labels, as `dilbert adapt` does.
+
+    Reviews may be given as paths, named data sets, lists, a pandas Series or DataFrame, or a
+    `datasets` object. The same call again resumes a run that was interrupted.
+
+    Args:
+        target: The new domain's raw reviews.
+        categories: Its category names: a list, a file, or one comma-separated string.
+        output: The run's folder. The tagger is left in its `model`, which the result names.
+        source: Labelled reviews of another domain.
+        model: The encoder's Hub id or folder, if not the recipe's.
+        recipe: The name of a recipe.
+        settings: Changes to it, such as `{"finetune.max_steps": 20, "cmlm": "on"}`.
+        seed: Decides all that is random.
+        source_text: Raw reviews of the source domain, for CMLM and CPP.
+        source_categories: Its category names, likewise.
+        eval: Labelled reviews to score at the end. They are kept out of the unlabelled text.
+        product: Names of the product itself, beside those that are found in the text.
+        not_product: Words that would wrongly be taken for such names.
+        source_name: What the model card calls the source domain.
+        target_name: What it calls the target domain.
+        push_to_hub: A repository to upload the tagger to, with `private` and `revision`.
+        reading: How to read `target`, as for `read_reviews`: `text_column` and the like.
+    """
+    chosen = choose_recipe(recipe, model, settings)
+    target, source = Input.of(target, **reading), Input.of(source)
+    target_categories = read_categories(categories)
+    names = source.public_name if source_categories is None else source_categories
+    own_categories = [] if names is None else read_categories(names)
+    labeled = source.labeled("train")
+    held_out = HeldOut.read(None if eval is None else Input.of(eval))
+    sharing = Sharing(source_name, target_name, push_to_hub, private, revision)
+    sharing.check()
+    if (source_text is not None or source_categories is not None) and not chosen.pretrains:
+        logger.warning("Without CMLM or CPP, the source's text and categories are not used.")
+
+    # Bad input is reported before these slow imports.
+    from dilbert_hf.training.pipeline import gather_text, run_recipe
+    from dilbert_hf.training.run_folder import RunFolder
+    from dilbert_hf.training.stages.common import Domain
+
+    label = recipe + " (modified)" * bool(settings)
+    with RunFolder.claim(output, recipe=label, **sharing.names(source, target)) as run:
+        corpus = gather_text(run, target.name, target.texts(), held_out.reviews)
+        target_domain, source_domain = Domain(corpus, target_categories), None
+        if chosen.pretrains:
+            raw = None if source_text is None else Input.of(source_text)
+            texts = raw.texts() if raw else (review.text for review in labeled)
+            corpus = gather_text(run, (raw or source).name, texts, held_out.reviews, bool(raw))
+            source_domain = Domain(corpus, own_categories)
+        corrections = NameCorrections.of(product, not_product)
+        tagger = run_recipe(run, chosen, labeled, source_domain, target_domain, corrections, seed)
+        return conclude(tagger, sharing, held_out)

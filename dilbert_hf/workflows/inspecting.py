@@ -1,0 +1,104 @@
+"""What a recipe would make of a text, worked out by the code that training uses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from dilbert_hf.data.corpus import sample_sentences
+from dilbert_hf.data.inputs import Input
+from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.encoders.wrapper import IGNORED
+from dilbert_hf.lexicon.products import NameCorrections
+from dilbert_hf.lexicon.terms import build_lexicon
+from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, tokenize_for_masking
+from dilbert_hf.pretraining.proxy_labels import category_scores, choose_beta
+from dilbert_hf.recipes.settings import CmlmSettings, CppSettings, Recipe
+from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.training.pipeline import gather_text
+from dilbert_hf.training.run_folder import RunFolder
+from dilbert_hf.training.stages.common import Domain
+from dilbert_hf.training.stages.similarity import run_similarity
+
+_DEAD_RATE, _SATURATED_RATE = 0.01, 0.9
+_NEAREST_WORDS = 8
+_TERMS = 30
+
+
+@dataclass(frozen=True)
+class Inspection:
+    recipe: Recipe
+    target: Input
+    categories: Sequence[str]
+    source_text: Input | None
+    source_categories: Sequence[str]
+    names: NameCorrections
+    examples: int
+    seed: int
+
+    def lines(self) -> list[str]:
+        """A stage that the recipe lacks is shown with the paper's settings."""
+        # No file is still mapped when the folder goes, or Windows could not delete it.
+        with TemporaryDirectory() as scratch, RunFolder.claim(scratch) as run:
+            return list(self._describe(run))
+
+    def _describe(self, run: RunFolder) -> Iterator[str]:
+        recipe, seed = self.recipe, self.seed
+        corpus = gather_text(run, self.target.name, self.target.texts())
+        domains = [Domain(corpus, [*self.source_categories, *self.categories])]
+        if raw := self.source_text:
+            domains.insert(0, Domain(gather_text(run, raw.name, raw.texts())))
+        table = CategorySimilarity.load(run_similarity(run, domains, recipe.similarity))
+        cpp, own_table = recipe.cpp or CppSettings(), table.select(self.categories)
+        sentences = list(sample_sentences(corpus, cpp.sentences, seed, run.data))
+        beta = choose_beta(sentences, own_table, cpp.label_rate) if cpp.beta is None else cpp.beta
+        rates = (category_scores(sentences, own_table) > beta).mean(axis=0)
+
+        yield (
+            f"Proxy-label rates in {len(sentences):,} sentences at beta {beta:.3f}, "
+            "and nearest words"
+        )
+        width = max(map(len, self.categories))
+        for name, rate in zip(self.categories, rates, strict=True):
+            nearest = ", ".join(word for word, _ in table.nearest(name, _NEAREST_WORDS))
+            yield f"  {name:{width}} {rate:4.0%}  {nearest}"
+
+        cmlm = recipe.cmlm or CmlmSettings()
+        yield "\nSample maskings"
+        typical = [text for text in sentences if 8 <= len(text.split()) <= 40] or sentences
+        order = np.random.default_rng(seed).permutation(len(typical))
+        chosen = [typical[index] for index in order[: self.examples]]
+        scoring = own_table if cmlm.scoring == "own" else table
+        yield from _maskings(chosen, recipe.model, scoring, cmlm, seed)
+
+        sample = sample_sentences(corpus, recipe.lexicon.target_sentences, seed, run.data)
+        lexicon = build_lexicon(sample, own_table, corrections=self.names)
+        likeliest = sorted(lexicon.terms, key=lambda term: -lexicon.terms[term])[:_TERMS]
+        yield f"\nLikely terms, of {len(lexicon.terms):,} (the source's labels will thin them out)"
+        yield f"  {', '.join(map(' '.join, likeliest)) or 'none found'}"
+        yield "\nNames of the product itself (correct them with --product and --not-product)"
+        yield f"  {', '.join(lexicon.product_names) or 'none found'}"
+        yield from _warnings(self.categories, rates)
+
+
+def _warnings(categories: Sequence[str], rates: Sequence[float]) -> Iterator[str]:
+    for name, rate in zip(categories, rates, strict=True):
+        if rate < _DEAD_RATE:
+            yield f"\nWarning: {name!r} is dead: hardly a sentence is near it. Rename or drop it."
+        elif rate > _SATURATED_RATE:
+            yield f"\nWarning: {name!r} is on for nearly every sentence. Narrow it or raise beta."
+
+
+def _maskings(
+    texts: Sequence[str], model: str, table: CategorySimilarity, cmlm: CmlmSettings, seed: int
+) -> Iterator[str]:
+    tokenizer = load_tokenizer(model)
+    collator = DataCollatorForCategoryMasking(tokenizer, cmlm.alpha, cmlm.strategy, seed)
+    columns = tokenize_for_masking({"text": texts}, tokenizer, table, cmlm.max_length)
+    for values in zip(*columns.values(), strict=True):
+        row = dict(zip(columns, values, strict=True))
+        is_target = collator([row])["labels"][0].numpy() != IGNORED
+        ids = np.array(row["input_ids"])
+        shown = tokenizer.decode(np.where(is_target, tokenizer.mask_token_id, ids)[1:-1].tolist())
+        yield f"  {shown}\n    -> {tokenizer.decode(ids[is_target].tolist())}"

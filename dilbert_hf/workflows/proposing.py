@@ -1,0 +1,28 @@
+"""Category names for raw reviews that come with none."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dilbert_hf.data.corpus import sample_sentences, store_corpus
+from dilbert_hf.data.inputs import Input
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
+
+
+def propose(text: Input, count: int, encoder: str | None = None) -> dict[str, list[str]]:
+    """Each name with its typical terms."""
+    recipe = RECIPES[DEFAULT_RECIPE]
+    with TemporaryDirectory() as scratch:
+        sentences = _sample(text, recipe.lexicon.target_sentences, Path(scratch))
+    judged = count_judged_terms(sentences)
+    if len(judged) < 2:
+        raise DilbertError(
+            f'{text.name}: the text is too little, or not English: it lacks "the X is"'
+        )
+    return propose_categories(judged, count, encoder or recipe.similarity.vectors)
+
+
+def _sample(text: Input, limit: int | None, scratch: Path) -> list[str]:
+    """No file is still mapped when this returns, or Windows could not delete the folder."""
+    return list(sample_sentences(store_corpus(text.texts(), scratch), limit, 0, scratch))

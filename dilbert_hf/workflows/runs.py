@@ -1,0 +1,82 @@
+"""How a run ends, whether of a recipe or of one stage: scores, the card and the Hub."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.records import Review
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.hub import upload
+
+
+@dataclass(frozen=True)
+class Run:
+    """What `adapt` left behind."""
+
+    folder: Path
+    model: Path  # the checkpoint, for `from_pretrained`
+    scores: dict[str, Any] | None = None  # as `evaluate` gives them, if labels to score were given
+    hub_url: str | None = None
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What the card calls the two domains, and where the checkpoint is to go."""
+
+    source_name: str | None = None
+    target_name: str | None = None
+    repo_id: str | None = None
+    private: bool = False
+    revision: str | None = None
+
+    def check(self) -> None:
+        """A missing token is better reported now than after hours of training."""
+        if self.repo_id:
+            upload.check_login(self.repo_id)
+        elif self.private or self.revision:
+            raise DilbertError("--private and --revision go with --push-to-hub")
+
+    def names(self, source: Input | None, target: Input | None) -> dict[str, str | None]:
+        """A file's name is never used: it is local, and the card is not."""
+        return {
+            "source": self.source_name or (source.public_name if source else None),
+            "target": self.target_name or (target.public_name if target else None),
+        }
+
+    def push(self, folder: Path) -> str | None:
+        if not self.repo_id:
+            return None
+        try:
+            return upload.push(folder, self.repo_id, self.private, self.revision)
+        except DilbertError as error:
+            advice = f"{folder} is unchanged; `dilbert push` tries again"
+            raise DilbertError(f"{error}. {advice}") from error
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Labelled reviews that are scored at the end, and kept out of all unlabelled text."""
+
+    reviews: Sequence[Review] = ()
+    name: str = "held-out labelled reviews"
+
+    @classmethod
+    def read(cls, given: Input | None) -> "HeldOut":
+        if not given:
+            return cls()
+        return cls(given.labeled("test"), given.name if given.public_name else cls.name)
+
+
+def conclude(checkpoint: Path, sharing: Sharing, held_out: HeldOut | None = None) -> Run:
+    from dilbert_hf.training.processes import once
+    from dilbert_hf.training.run_folder import annotate
+    from dilbert_hf.workflows.evaluating import evaluate
+
+    scores = None
+    if held_out and held_out.reviews:
+        scores = evaluate(checkpoint, held_out.reviews)
+        evaluation = {"name": held_out.name, "texts": len(held_out.reviews), "scores": scores}
+        once(lambda: annotate(checkpoint, {"evaluation": evaluation}))
+    return Run(checkpoint.parent, checkpoint, scores, once(lambda: sharing.push(checkpoint)))
