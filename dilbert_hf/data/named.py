@@ -1,24 +1,18 @@
-"""The benchmark's public data sets by name: pinned to commits, checked and cached."""
+"""Public data sets by name: pinned to commits, checked and cached."""
 
-import hashlib
 import logging
 import os
-import shutil
-import urllib.request
-from dataclasses import dataclass
-from http.client import HTTPException
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
 
+RETRIES = 2
+
 _HOST = "https://raw.githubusercontent.com"
-_UDA = "NUSTM/BERT-UDA/09cb5ddf13f9f90268425c0edacb6cebe9c56ca4/datasets"
-_DILBERT = "tonylekhtman/DILBERT/d1e3dc80516e904e2139dee22ef15007f154d6f0"
-_OATS = "RiTUAL-UH/OATS-ABSA/2089631462f06fc0d0ac07186fa65236e19784ce/data/hotels/quads"
 
 
 @dataclass(frozen=True)
@@ -30,120 +24,148 @@ class PublicFile:
 
 @dataclass(frozen=True)
 class NamedDataset:
-    train: PublicFile
+    train: PublicFile | None
     test: PublicFile
     categories: str
     raw: PublicFile | None = None
+    dev: PublicFile | None = None
+    credit: str = ""  # who labelled it
+    license: str | None = None
+    # Whether every mention of an aspect is marked, or only those that carry an opinion.
+    convention: Literal["every", "judged"] = "judged"
 
 
-def _uda(name: str, sha256: str) -> PublicFile:
-    return PublicFile(f"labeled/uda/{name}.txt", f"{_UDA}/{name}.txt", sha256)
+_REGISTRY = map(str.split, Path(__file__).with_name("registry.txt").read_text().splitlines())
+_FILES = {
+    row[0]: PublicFile(row[0], row[2], row[1].strip("-") or None)
+    for row in _REGISTRY
+    if row[0] != "#"
+}
 
 
-def _mams(name: str, sha256: str) -> PublicFile:
-    address = f"{_DILBERT}/ae_files/mams/{name}.txt"
-    return PublicFile(f"labeled/dilbert/mams/{name}.txt", address, sha256)
+def _dataset(
+    pattern: str, parts: str, credit: str, categories: str, raw: str | None = None
+) -> NamedDataset:
+    """`parts` are the file names' words for train, dev and test."""
+    train, dev, test = (f"labeled/{pattern.format(part)}" for part in parts.split())
+    text = _FILES.get(f"unlabeled/{raw}")
+    return NamedDataset(_FILES.get(train), _FILES[test], categories, text, _FILES.get(dev), credit)
 
 
-def _oats(name: str, sha256: str) -> PublicFile:
-    return PublicFile(f"labeled/oats/hotels.{name}.txt", f"{_OATS}/{name}.txt", sha256)
+def _uda(name: str, credit: str, categories: str, raw: str | None = None) -> NamedDataset:
+    return _dataset(f"uda/{name}.{{}}.txt", "train - test", credit, categories, raw)
 
 
-def _raw(name: str) -> PublicFile:
-    # No checksum is known: the project's results rest on copies with e-mail addresses replaced.
-    return PublicFile(f"unlabeled/{name}.raw", f"{_DILBERT}/unlabeled_data/{name}.raw", None)
+def _dmaste(name: str, categories: str) -> NamedDataset:
+    pattern, raw = f"dmaste/{name}/{{}}.txt", f"dmaste/{name}.txt"
+    dataset = _dataset(pattern, "train dev test", "Xu et al. 2023", categories, raw)
+    return replace(dataset, license="MIT")
 
 
-_RESTAURANT_CATEGORIES = "drinks,food,service,prices,style,location,ambience,quality,restaurant"
+def _memd(name: str, categories: str) -> NamedDataset:
+    return _dataset(f"memd/{name}/{{}}.json", "Train Dev Test", "Cai et al. 2023", categories)
+
+
+def _mams(pattern: str, parts: str) -> NamedDataset:
+    dataset = _dataset(pattern, parts, "Jiang et al. 2019", _RESTAURANT, "rest.raw")
+    return replace(dataset, convention="every")
+
+
+_SEMEVAL = "Pontiki et al. 2014-16"
+# The first two lists are the paper's; the third follows the label names of OATS.
+_RESTAURANT = "drinks,food,service,prices,style,location,ambience,quality,restaurant"
+_LAPTOP = (
+    "cooling,multimedia,warranty,OS,portability,motherboard,support,keyboard,quality,"
+    "powersupply,ports,fan,software,memory,battery,graphics,display,usability,price,design,"
+    "connectivity,performance,shipping,laptop,disk,hdd,cpu,mouse"
+)
+_HOTEL = (
+    "hotel,rooms,service,location,facilities,room amenities,food,drinks,prices,cleanliness,"
+    "comfort,design"
+)
 
 DATASETS = {
-    "laptops": NamedDataset(
-        _uda("laptop.train", "31e16a78abcd7807afb1be6315334219b37b3ed7213b4846ca15845530775f14"),
-        _uda("laptop.test", "51db6b8353b224ff6d211e22802f465bd05952ff4daa9373b9aaa4f3be2c2dba"),
-        "cooling,multimedia,warranty,OS,portability,motherboard,support,keyboard,quality,"
-        "powersupply,ports,fan,software,memory,battery,graphics,display,usability,price,design,"
-        "connectivity,performance,shipping,laptop,disk,hdd,cpu,mouse",
-        _raw("laptops"),
+    "laptops": replace(_uda("laptop", _SEMEVAL, _LAPTOP, "laptops.raw"), convention="every"),
+    "restaurants": replace(_uda("rest", _SEMEVAL, _RESTAURANT, "rest.raw"), convention="every"),
+    "mams": _mams("dilbert/mams/{}.txt", "train - dev"),
+    "mams-xml": replace(_mams("mams/{}.xml", "train val test"), license="Apache-2.0"),
+    "hotels": _dataset("oats/hotels.{}.txt", "train - dev", "Chebolu et al. 2024", _HOTEL),
+    "memd-hotels": _memd("Hotel", _HOTEL),
+    "memd-laptops": _memd("Laptop", _LAPTOP),
+    "memd-restaurants": _memd("Restaurant", _RESTAURANT),
+    # The lists from here on are model-written.
+    "memd-clothing": _memd(
+        "Clothing", "shoes,pants,shirt,socks,fit,size,fabric,comfort,color,quality,price,service"
     ),
-    "restaurants": NamedDataset(
-        _uda("rest.train", "482221b1188d300000b0b5b94f6cd8ceca46ced317d590329172558b08b9d32d"),
-        _uda("rest.test", "0f963c8e2c6c142f4089da4ff141b054a57801fc3b3dc4ae5a283bbfc3f996ba"),
-        _RESTAURANT_CATEGORIES,
-        _raw("rest"),
-    ),
-    "mams": NamedDataset(
-        _mams("train", "5456184439987419e4120e4011ee3c733d9fee3a5a6c99f712773439f85dd86f"),
-        _mams("dev", "f5ca4ec3b969b45a4cb64dd60bd6dcc4112275ac7bdb6ffd280f374b35a11234"),
-        _RESTAURANT_CATEGORIES,
-        _raw("rest"),
-    ),
-    "hotels": NamedDataset(
-        _oats("train", "df0cc3166c3374df312bfb8aa304b983897bccdef534d248541bf84577827283"),
-        _oats("dev", "ff6d3b96fd75bf0ac4271e953add62f8b467976d4a0393ccc5278d258333a21c"),
-        "hotel,rooms,service,location,facilities,room amenities,food,drinks,prices,cleanliness,"
-        "comfort,design",
-    ),
-    # These two have no published categories. Theirs are model-written, from their commonest words.
-    "devices": NamedDataset(
-        _uda("device.train", "07c74827d656367a1f734e2f0a37fdee3a0f321ed0b2d4a8ec0d7e5df74bc0c5"),
-        _uda("device.test", "10ddc4fef5edd075b1ac70a04bde2d0e315c16e050cedfef13bac160a98d6976"),
+    "devices": _uda(
+        "device",
+        "Hu and Liu 2004",
         "battery,sound,picture,screen,software,buttons,size,price,features,lens,storage,remote,"
         "quality,support",
     ),
-    "services": NamedDataset(
-        _uda("service.train", "989e96d7e848ae71fa84deec982432cf6e32052528b02158878c6a0f31159c33"),
-        _uda("service.test", "4839f93ab1849d02948351a4b3b3904c9b0c763e791d32e34e2d5ec187452bfb"),
+    "services": _uda(
+        "service",
+        "Toprak et al. 2010",
         "customer service,website,account,trading,fees,email,groups,features,classes,instructors,"
         "degree,education",
+    ),
+    "electronics": _dmaste(
+        "electronics", "sound,picture,screen,battery,cable,case,software,setup,size,quality,price"
+    ),
+    "fashion": _dmaste(
+        "fashion", "shoes,clothes,jewelry,watch,fit,size,fabric,comfort,color,style,quality,price"
+    ),
+    "home": _dmaste(
+        "home", "tools,lighting,furniture,kitchen,material,assembly,size,design,quality,price"
+    ),
+    "beauty": _dmaste(
+        "beauty", "skin,hair,makeup,scent,color,texture,ingredients,packaging,results,price"
+    ),
+    "grocery": _dmaste(
+        "grocery", "taste,texture,smell,drinks,snacks,ingredients,nutrition,packaging,price"
     ),
 }
 
 
-def resolve(source: str, role: Literal["train", "test", "text"]) -> list[str]:
+def resolve(source: str, role: Literal["train", "dev", "test", "text"]) -> list[str]:
     """The files behind `laptops` or `laptops:test`. Any other source, or a real path, is itself.
 
     Without a part, `role` chooses; "text" is the raw reviews and the train split together.
     """
-    name, _, part = source.partition(":")
-    if name not in DATASETS or Path(source).exists():
+    if not (name := dataset_name(source)):
         return [source]
-    dataset = DATASETS[name]
-    parts = {"train": [dataset.train], "test": [dataset.test]}
-    parts |= {"raw": [dataset.raw]} if dataset.raw else {}
-    parts["text"] = [*parts.get("raw", []), dataset.train]
-    if (part or role) not in parts:
+    dataset, part = DATASETS[name], source.partition(":")[2] or role
+    files = {"train": dataset.train, "dev": dataset.dev, "test": dataset.test, "raw": dataset.raw}
+    parts = {key: [file] for key, file in files.items() if file}
+    parts["text"] = [*parts.get("raw", []), *parts.get("train", [])]
+    if part not in parts:
         raise DilbertError(f"{source}: {name} has the parts {', '.join(parts)}")
-    return [str(_fetch(file)) for file in parts[part or role]]
+    return [str(_fetch(file)) for file in parts[part]]
 
 
 def dataset_name(source: str) -> str | None:
     name = source.partition(":")[0]
-    return name if name in DATASETS and not Path(source).exists() else None
+    return name if name in DATASETS and not os.path.exists(source) else None
 
 
 def _fetch(file: PublicFile) -> Path:
+    import pooch
+
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dilbert_hf")
-    path = Path(os.environ.get("DILBERT_DATA") or cache, file.path)
-    if path.exists():
-        _check(path, file, str(path))
+    folder = Path(os.environ.get("DILBERT_DATA") or cache)
+    if (path := folder / file.path).exists():
+        # A raw file may be a copy from which e-mail addresses were taken out. Labels may not vary.
+        if not file.path.startswith("unlabeled/") and file.sha256 != pooch.file_hash(str(path)):
+            raise DilbertError(f"{path}: its SHA-256 is not that of the published file")
         return path
     url = f"{os.environ.get('DILBERT_DATA_HOST') or _HOST}/{file.address}"
     logger.info("Downloading %s.", url)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        try:
-            with urllib.request.urlopen(url, timeout=60) as reply, draft.open("wb") as content:
-                shutil.copyfileobj(reply, content)
-                if reply.length:
-                    raise HTTPException("the connection was dropped")
-        except (OSError, HTTPException) as error:
-            raise DilbertError(f"{url}: {error}; offline, put the file at {path}") from error
-        _check(draft, file, url)
-        draft.replace(path)
+    registry, urls = {file.path: file.sha256}, {file.path: url}
+    try:
+        pooch.Pooch(folder, "", registry, urls, retry_if_failed=RETRIES).fetch(file.path)
+    except OSError as error:
+        cause = f"the download failed or was dropped ({error})"
+        raise DilbertError(f"{url}: {cause}; offline, put the file at {path}") from error
+    except ValueError as error:
+        raise DilbertError(f"{url}: its SHA-256 is not that of the published file") from error
     return path
-
-
-def _check(path: Path, file: PublicFile, name: str) -> None:
-    if file.sha256 not in (None, hashlib.sha256(path.read_bytes()).hexdigest()):
-        raise DilbertError(f"{name}: its SHA-256 is not that of the published file")

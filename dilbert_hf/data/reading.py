@@ -13,9 +13,9 @@ from typing import Any
 
 from dilbert_hf.data.files import DAMAGE, InputFile, open_input
 from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured
-from dilbert_hf.data.formats.common import BadRecord, ReadOptions, Records
+from dilbert_hf.data.formats.common import BadRecord, Parsed, ReadOptions, Records
 from dilbert_hf.data.formats.rows import BadColumns
-from dilbert_hf.data.records import RECORD_KEYS, Aspect, Review
+from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion, Review
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ READERS: dict[str, Callable[[InputFile, ReadOptions], Records]] = {
     "stars": lines.read_stars,
     "hashes": lines.read_hashes,
     "acos": lines.read_acos,
+    "rated": lines.read_rated,
 }
 _SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "conll")} | {
     ".ndjson": "jsonl",
@@ -92,7 +93,8 @@ def read(
             identifier = str(number) if parsed.id is None else parsed.id
             aspects = _without_opinions(parsed.aspects, options)
             identifier = f"{id_prefix}{identifier}" if id_prefix else identifier
-            yield Review(identifier, parsed.text, tuple(aspects), parsed.columns)
+            opinions = _renumbered(parsed, aspects)
+            yield Review(identifier, parsed.text, tuple(aspects), parsed.columns, opinions)
         for note, count in (+options.notes).items():
             logger.info("%s: %s %s.", name, f"{count:,}", note)
         options.notes.clear()
@@ -107,6 +109,16 @@ def _without_opinions(spans: Sequence[Aspect], options: ReadOptions) -> list[Asp
         aspects
     )
     return sorted(dict.fromkeys(aspects), key=lambda aspect: aspect.span)
+
+
+def _renumbered(parsed: Parsed, aspects: list[Aspect]) -> tuple[Opinion, ...] | None:
+    if parsed.opinions is None:
+        return None
+    places = {old: aspects.index(a) for old, a in enumerate(parsed.aspects) if a in aspects}
+    opinions = (
+        o if o.aspect is None else replace(o, aspect=places.get(o.aspect)) for o in parsed.opinions
+    )
+    return tuple(sorted(dict.fromkeys(opinions), key=lambda opinion: opinion.span))
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -157,7 +169,7 @@ def _is_dataset(path: Path) -> bool:
 
 def _reader(file: InputFile, options: ReadOptions) -> Callable[[InputFile, ReadOptions], Records]:
     kind = options.format or _detect(file, options)
-    if kind == "text" and options.labels == "require":
+    if kind in ("text", "rated") and options.labels == "require":
         raise DilbertError(f"{file.name}: reads as plain text, which has no labels; see --format")
     has_columns = kind in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet")
     if options.keep_columns and not has_columns:
@@ -185,7 +197,7 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
         return "jsonl" if len(top) > 1 and _is_json_object(top[0]) else "json"
     if re.match(r"<(\?xml|!DOCTYPE|sentences|Reviews)", start):
         return "semeval"
-    for kind, pattern in (("stars", lines.STARS), ("hashes", lines.HASHES)):
+    for kind, pattern in (("stars", lines.STARS), ("hashes", lines.HASHES), ("rated", lines.RATED)):
         if mostly(pattern):
             return kind
     if options.text_column or options.id_column or sheets.has_header(file):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Literal
 
-from dilbert_hf.data.records import Aspect, Span
+from dilbert_hf.data.records import Aspect, Opinion, Span
 
 _SENTIMENTS = {
     spelling: name
@@ -46,6 +46,7 @@ class Parsed:
     aspects: Sequence[Aspect] = ()
     id: str | int | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
+    opinions: Sequence[Opinion] | None = None  # these index `aspects` in the file's order
 
 
 # A reader yields each record's place and a call that parses it, so that it outlives a bad record.
@@ -57,6 +58,22 @@ def failing(cause: str) -> Callable[[], Parsed]:
         raise BadRecord(cause)
 
     return parse
+
+
+def from_pairs(text: str, pairs: Iterable[tuple[Aspect | None, Aspect | None]]) -> Parsed:
+    """Terms with the words that judge them. Either is None where it is only implied."""
+    aspects, opinions = [], []
+    for term, words in pairs:
+        if words:
+            index = len(aspects) if term else None
+            opinions.append(
+                Opinion(
+                    words.term, *words.span, index, words.sentiment, words.category, words.score
+                )
+            )
+        if term:
+            aspects.append(term)
+    return Parsed(text, aspects, opinions=opinions)
 
 
 def sentiment_of(label: Any) -> str | None:

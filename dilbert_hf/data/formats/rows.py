@@ -16,7 +16,8 @@ from dilbert_hf.data.formats.common import (
     meaning_of,
     stated_sentiment,
 )
-from dilbert_hf.data.records import RECORD_KEYS, Aspect
+from dilbert_hf.data.formats.lines import from_word_ranges
+from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion
 
 _TEXT_NAMES = frozenset(
     {"text", "review", "reviews", "reviewtext", "reviewbody", "reviewcontent", "body", "content"}
@@ -53,7 +54,9 @@ def parse_row(row: Any, options: ReadOptions) -> Parsed:
             options, text_column=options.text_column or "text", id_column=options.id_column or "id"
         )
     tokens = _find(names, _TOKEN_NAMES, "tokens")
-    if tokens and isinstance(row[tokens], list) and _tokens_are_needed(names, options):
+    if "raw_words" in row and "quadruples" in row:
+        parsed = _from_memd(row, options)
+    elif tokens and isinstance(row[tokens], list) and _tokens_are_needed(names, options):
         parsed = _from_tokens(row, tokens, options)
     else:
         parsed = _from_text(row, options)
@@ -87,7 +90,54 @@ def _from_text(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
         return Parsed(text)
     if (spans := _span_list(row)) is None and options.labels == "require":
         raise BadColumns(f"no labels: expected 'aspects', or tokens and tags, in {_listed(names)}")
-    return Parsed(text, [_aspect(text, span, options) for span in spans or ()])
+    aspects = [_aspect(text, span, options) for span in spans or ()]
+    return Parsed(text, aspects, opinions=_opinions(row, text, len(aspects), options))
+
+
+def _opinions(
+    row: Mapping[str, Any], text: str, aspects: int, options: ReadOptions
+) -> list[Opinion] | None:
+    """Those of one of our own records. A user's column of that name is no concern of ours."""
+    spans = row.get("opinions")
+    if "aspects" not in row or "opinions" in options.keep_columns or not isinstance(spans, list):
+        return None
+    if not all(isinstance(span, Mapping) and "start" in span for span in spans):
+        return None
+    opinions = []
+    for span in spans:
+        words, index = (
+            _aspect(text, {**span, "term": span.get("text")}, options),
+            span.get("aspect"),
+        )
+        if index is not None and (type(index) is not int or index not in range(aspects)):
+            raise BadRecord(f"an opinion is of aspect {index!r}, but there are {aspects}")
+        labels = words.sentiment, words.category, words.score
+        opinions.append(Opinion(words.term, *words.span, index, *labels))
+    return opinions
+
+
+def _from_memd(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
+    try:
+        words = row["raw_words"].split()
+        quads = [
+            (
+                *(_word_range(words, quad[part]) for part in ("aspect", "opinion")),
+                quad.get("category"),
+                quad["sentiment"],
+            )
+            for quad in row["quadruples"]
+            if options.labels != "ignore"
+        ]
+        return from_word_ranges(words, quads, options)
+    except (AttributeError, LookupError, TypeError):
+        raise BadRecord("expected quadruples with an aspect, an opinion and a sentiment") from None
+
+
+def _word_range(words: list[str], span: Mapping[str, Any]) -> tuple[int, int]:
+    first, stop = span["from"], span["to"]
+    if first == -1 or words[first:stop] == span["term"]:
+        return first, stop
+    raise BadRecord(f"words {first} to {stop} are {words[first:stop]}, not {span['term']}")
 
 
 def _from_tokens(row: Mapping[str, Any], tokens_name: str, options: ReadOptions) -> Parsed:

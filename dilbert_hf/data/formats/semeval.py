@@ -1,6 +1,8 @@
 """SemEval 2014 and 2016 XML, and MAMS and OATS, which follow them."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
@@ -13,9 +15,10 @@ from dilbert_hf.data.formats.common import (
     ReadOptions,
     Records,
     checked_aspect,
+    from_pairs,
     stated_sentiment,
 )
-from dilbert_hf.data.formats.lines import IMPLICIT
+from dilbert_hf.data.formats.lines import IMPLICIT, REWORDED
 from dilbert_hf.errors import DilbertError
 
 MAX_DEPTH = 100
@@ -85,17 +88,26 @@ def _parse(sentence: Element, options: ReadOptions) -> Parsed:
     if (element := sentence.find("text")) is None:
         raise BadRecord("the sentence has no <text>")
     text = "".join(element.itertext())
-    aspects = []
-    for label in (*sentence.iter("aspectTerm"), *sentence.iter("Opinion")):
-        term = label.get("term", label.get("target", "NULL"))
-        if term == "NULL":
+    labels = [*sentence.iter("aspectTerm"), *sentence.iter("Opinion")]
+    pairs = []
+    for label in labels:
+        meaning: dict[str, Any] = {
+            "sentiment": stated_sentiment(label.get("polarity")),
+            "category": label.get("category"),
+        }
+        aspect = opinion = None
+        if (term := label.get("term", label.get("target", "NULL"))) == "NULL":
             options.notes[IMPLICIT] += 1
-            continue
-        start, end = (label.get(edge, label.get(f"target_{edge}")) for edge in ("from", "to"))
-        sentiment, category = stated_sentiment(label.get("polarity")), label.get("category")
-        aspects.append(
-            checked_aspect(
-                text, term, start, end, options.notes, sentiment=sentiment, category=category
-            )
-        )
-    return Parsed(text, aspects, sentence.get("id", sentence.get("sid")))
+        else:
+            start, end = (label.get(edge, label.get(f"target_{edge}")) for edge in ("from", "to"))
+            aspect = checked_aspect(text, term, start, end, options.notes, **meaning)
+        if (words := label.get("opinion_phrase", "NULL")) != "NULL":
+            start, end = (label.get(f"opinion_phrase_{edge}") for edge in ("from", "to"))
+            try:
+                opinion = checked_aspect(text, words, start, end, options.notes, **meaning)
+            except BadRecord:  # OATS shortens some phrases
+                options.notes[REWORDED] += 1
+        pairs.append((aspect, opinion))
+    parsed = replace(from_pairs(text, pairs), id=sentence.get("id", sentence.get("sid")))
+    is_oats = "sid" in sentence.attrib or any("opinion_phrase" in x.attrib for x in labels)
+    return parsed if is_oats else replace(parsed, opinions=None)
