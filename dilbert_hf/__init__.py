@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from dilbert_hf.data.reading import read_reviews
+    from dilbert_hf.data.inputs import read_reviews
     from dilbert_hf.errors import DilbertError
     from dilbert_hf.extraction.extractor import AspectExtractor
     from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, tokenize_for_masking
@@ -34,7 +34,7 @@ _MODULES = {
     "build_similarity": "similarity.build",
     "choose_beta": "pretraining.proxy_labels",
     "evaluate": "workflows.evaluating",
-    "read_reviews": "data.reading",
+    "read_reviews": "data.inputs",
     "summarize": "report.summary",
     "tokenize_for_masking": "pretraining.masking",
     "write_report": "workflows.reporting",

@@ -113,7 +113,7 @@ def test_parquet_data_sets_and_hub_ids(tmp_path, monkeypatch):
     hub = {"someone/reviews": DatasetDict(train=dataset, test=dataset.select([0]))}
     monkeypatch.setattr("datasets.load_dataset", hub.__getitem__)
     assert rows("someone/reviews", part="test") == ROWS[:1]
-    with pytest.raises(DilbertError, match="--split, one of train, test"):
+    with pytest.raises(DilbertError, match="--split, one of 'train', 'test'"):
         rows("someone/reviews")
 
 
@@ -233,7 +233,7 @@ BAD = {
     "headless.csv": ("Nice pool\nBad bed\n", "line 1: .*--text-column"),
     "two.csv": ("review,comment\nx,y\n", "line 2: 'review', 'comment' could each be the text"),
     "header-only.csv": ("id,text\n", "holds no reviews"),
-    "title.csv": ("Reviews\nGuest,Opinion\nAnn,Nice pool\n", "line 1: is this a title"),
+    "title.csv": ("Reviews\nGuest,Opinion\nAnn,Nice pool\n", "line 1: this may be a title"),
     "id.txt": ("id\tOpinion\n1\tNice pool\n", "line 1: .*--text-column"),
     "quad.txt": ("a####[['a', 'c', 'positive'], [1, 'c', 'positive']]", "line 1: expected a list"),
     "twice.csv": ("text,text\nx,y\n", "line 1: two columns"),

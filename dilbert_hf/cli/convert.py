@@ -7,7 +7,7 @@ from typing import Any
 
 from dilbert_hf.cli.options import add_command
 from dilbert_hf.cli.reading import add_keep_flag, add_reading_flags, read_options
-from dilbert_hf.data.reading import read
+from dilbert_hf.data.inputs import Input
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def register(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     records = aspects = 0
-    for review in read(args.file, read_options(args)):
+    for review in Input(args.file, read_options(args)).reviews():
         sys.stdout.buffer.write(review.to_json_line())
         records += 1
         aspects += len({aspect.span for aspect in review.aspects})

@@ -56,6 +56,7 @@ def read_options(args: argparse.Namespace, of: str | None = None) -> ReadOptions
         keep_columns=getattr(args, "keep_columns", ()),
         encoding=given["encoding"],
         part=given["sheet"] or given["split"],
+        flag_prefix=prefix,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from dilbert_hf.cli import training
 from dilbert_hf.cli.options import add_command, add_set_flag, assignments
-from dilbert_hf.data.reading import read_reviews
+from dilbert_hf.data.inputs import read_reviews
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)

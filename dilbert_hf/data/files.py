@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from dilbert_hf.data.errors import ReadError
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,9 @@ class InputFile:
     def _check(self, text: str, first_line: int) -> None:
         if not text.isascii() and (bad := _BAD_BYTE.search(text)):
             line = first_line + text.count("\n", 0, bad.start())
-            raise self.error(line, f"not valid {self._encoding}; mend it or give --encoding")
+            raise ReadError(
+                f"not valid {self._encoding}", f"line {line}", file=self.name, option="encoding"
+            )
         if (position := text.find("\0")) >= 0:
             line = first_line + text.count("\n", 0, position)
             raise self.error(line, "holds a zero byte, so this is not a text file")

@@ -11,10 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from dilbert_hf.data import memory
+from dilbert_hf.data.errors import BadColumns, BadRecord, NoLabels, NoSuchColumn, ReadError
 from dilbert_hf.data.files import DAMAGE, InputFile, open_input
 from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured
-from dilbert_hf.data.formats.common import BadRecord, Parsed, ReadOptions, Records
-from dilbert_hf.data.formats.rows import BadColumns
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
 from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion, Review
 from dilbert_hf.errors import DilbertError
 
@@ -42,34 +43,36 @@ _SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "c
     ".iob": "conll",
     ".bio": "conll",
 }
+IN_MEMORY = "the data set"
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w-]+")
 
 OnBadRecord = Callable[[str, str, str], None]  # the file, the place and the cause
 
 
-def read_reviews(source: Any, **options: Any) -> Iterator[Review]:
-    """Read reviews, with their labels if they have any, one at a time.
-
-    Args:
-        source: A file in any supported format, a folder of them, `"-"` for standard input, a
-            `datasets` data set, the Hub id of one, or a list of records.
-        options: `format`, `text_column`, `id_column`, `keep_columns`, `encoding`, and `part` for
-            a sheet or a split.
-    """
-    return read(source, ReadOptions(**options))
-
-
 def read_labeled(source: Any, options: ReadOptions) -> list[Review]:
     reviews = list(read(source, replace(options, labels="require")))
     if not any(review.aspects for review in reviews):
-        raise DilbertError(f"{_name(source)}: has no labelled aspect")
+        raise NoLabels("has no labelled aspect", file=_name(source))
     return reviews
 
 
 def read(
-    source: Any, options: ReadOptions, on_bad_record: OnBadRecord | None = None
+    source: Any,
+    options: ReadOptions,
+    on_bad_record: OnBadRecord | None = None,
+    may_be_empty: bool = False,
 ) -> Iterator[Review]:
     """A bad record raises, unless there is an `on_bad_record` to take it."""
+    try:
+        yield from _read(source, options, on_bad_record, may_be_empty)
+    except ReadError as error:
+        error.flag_prefix = options.flag_prefix
+        raise
+
+
+def _read(
+    source: Any, options: ReadOptions, on_bad_record: OnBadRecord | None, may_be_empty: bool
+) -> Iterator[Review]:
     if options.format not in (None, *READERS):
         raise DilbertError(f"no format {options.format!r}; there are {', '.join(READERS)}")
     if taken := [name for name in options.keep_columns if name in RECORD_KEYS]:
@@ -87,8 +90,9 @@ def read(
             except BadRecord as error:
                 is_whole_file = isinstance(error, BadColumns) and number == 1
                 if on_bad_record is None or is_whole_file:
-                    raise DilbertError(f"{name}, {error.place or place}: {error}") from None
-                on_bad_record(name, error.place or place, str(error))
+                    error.file, error.place = name, error.place or place
+                    raise
+                on_bad_record(name, error.place or place, error.cause)
                 continue
             identifier = str(number) if parsed.id is None else parsed.id
             aspects = _without_opinions(parsed.aspects, options)
@@ -98,7 +102,7 @@ def read(
         for note, count in (+options.notes).items():
             logger.info("%s: %s %s.", name, f"{count:,}", note)
         options.notes.clear()
-    if not number:
+    if not (number or may_be_empty):
         raise DilbertError(f"{_name(source)}: holds no reviews")
 
 
@@ -132,21 +136,16 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def _name(source: Any) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data set"
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else IN_MEMORY
 
 
 def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[str, str, Records]]:
     name = _name(source)
     if not isinstance(source, str | os.PathLike):
-        if hasattr(source, "with_format"):
+        if memory.is_dataset(source):
             yield name, "", structured.read_dataset(source, name, options)
-        elif isinstance(source, list | Iterator):
-            yield name, "", structured.typed_rows(source, {}, options)
         else:
-            kind = type(source).__name__
-            raise DilbertError(
-                f"cannot read a {kind}: give a path, a data set or a list of records"
-            )
+            yield name, "", structured.typed_rows(memory.rows_of(source), {}, options)
     elif _is_dataset(Path(name)):
         yield name, "", structured.read_dataset(structured.open_dataset(name), name, options)
     else:
@@ -170,10 +169,12 @@ def _is_dataset(path: Path) -> bool:
 def _reader(file: InputFile, options: ReadOptions) -> Callable[[InputFile, ReadOptions], Records]:
     kind = options.format or _detect(file, options)
     if kind in ("text", "rated") and options.labels == "require":
-        raise DilbertError(f"{file.name}: reads as plain text, which has no labels; see --format")
+        raise NoLabels("reads as plain text, which has no labels", file=file.name, option="format")
     has_columns = kind in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet")
     if options.keep_columns and not has_columns:
-        raise DilbertError(f"{file.name}: a {kind} file has no column {options.keep_columns[0]!r}")
+        raise NoSuchColumn(
+            f"a {kind} file has no column {options.keep_columns[0]!r}", file=file.name
+        )
     return READERS[kind]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Literal
 
+from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.records import Aspect, Opinion, Span
 
 _SENTIMENTS = {
@@ -30,14 +31,11 @@ class ReadOptions:
     labels: Literal["ignore", "optional", "require"] = "optional"
     # What was repaired or passed over, by description. Readers count; the caller reports.
     notes: Counter[str] = field(default_factory=Counter)
+    flag_prefix: str = ""  # "eval-" where the flags of this input are --eval-format and so on
 
-
-class BadRecord(Exception):  # noqa: N818
-    """One record cannot be read. The message is the cause; the caller knows the place."""
-
-    def __init__(self, cause: str, place: str | None = None) -> None:
-        super().__init__(cause)
-        self.place = place
+    def __post_init__(self) -> None:
+        if isinstance(self.keep_columns, str):
+            object.__setattr__(self, "keep_columns", [self.keep_columns])
 
 
 @dataclass(frozen=True)

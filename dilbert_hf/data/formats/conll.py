@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
 
+from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.files import InputFile
 from dilbert_hf.data.formats.common import (
-    BadRecord,
     Parsed,
     ReadOptions,
     Records,

@@ -8,9 +8,9 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.files import InputFile
 from dilbert_hf.data.formats.common import (
-    BadRecord,
     Parsed,
     ReadOptions,
     Records,

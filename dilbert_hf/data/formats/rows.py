@@ -2,13 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from dilbert_hf.data.formats.common import (
+from dilbert_hf.data.errors import (
+    BadColumns,
     BadRecord,
+    NoLabels,
+    NoSuchColumn,
+    NoTextColumn,
+    listed,
+)
+from dilbert_hf.data.formats.common import (
     Parsed,
     ReadOptions,
     checked_aspect,
@@ -17,7 +24,7 @@ from dilbert_hf.data.formats.common import (
     stated_sentiment,
 )
 from dilbert_hf.data.formats.lines import from_word_ranges
-from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion
+from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion, Review
 
 _TEXT_NAMES = frozenset(
     {"text", "review", "reviews", "reviewtext", "reviewbody", "reviewcontent", "body", "content"}
@@ -27,10 +34,6 @@ _ID_NAMES = frozenset({"id", "reviewid"})
 _TOKEN_NAMES = frozenset({"tokens", "words"})
 _TAG_NAMES = frozenset({"tags", "nertags", "labels"})
 _SPAN_NAMES = frozenset({"label", "labels", "entities"})  # doccano's
-
-
-class BadColumns(BadRecord):
-    """The columns do not say what to read. In a table, that is true of every row."""
 
 
 def names_text(name: str, options: ReadOptions) -> bool:
@@ -44,10 +47,12 @@ def is_usual_name(name: str) -> bool:
 
 
 def parse_row(row: Any, options: ReadOptions) -> Parsed:
+    if isinstance(row, Review):
+        return _from_review(row, options)
     if isinstance(row, str):
         row = {options.text_column or "text": row}
     if not isinstance(row, Mapping):
-        raise BadRecord("expected an object with a text")
+        raise BadRecord("expected a text, or an object with one")
     names = tuple(row)
     if names[:3] == RECORD_KEYS and len(names) > 3:  # ours: a kept "comment" is not its text
         options = replace(
@@ -68,6 +73,14 @@ def parse_row(row: Any, options: ReadOptions) -> Parsed:
     return replace(parsed, id=identifier, columns=kept)
 
 
+def _from_review(review: Review, options: ReadOptions) -> Parsed:
+    names = tuple(review.columns)
+    kept = {name: review.columns[_named(names, name)] for name in options.keep_columns}
+    if options.labels == "ignore":
+        return Parsed(review.text, (), review.id, kept or review.columns)
+    return Parsed(review.text, review.aspects, review.id, kept or review.columns, review.opinions)
+
+
 def _tokens_are_needed(names: tuple[str, ...], options: ReadOptions) -> bool:
     """Beside a text column, tokens matter only as the carriers of tags."""
     if not any(names_text(name, options) for name in names):
@@ -79,9 +92,9 @@ def _tokens_are_needed(names: tuple[str, ...], options: ReadOptions) -> bool:
 def _from_text(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
     names = tuple(row)
     if not (text_name := _choose(names, options.text_column, _TEXT_NAMES, "text")):
-        raise BadColumns(f"which is the text? Give --text-column, one of {_listed(names)}")
+        raise NoTextColumn("no column is clearly the text", option="text-column", choices=names)
     text = row[text_name]
-    if text in (None, ""):
+    if text is None or text == "":
         options.notes["rows have an empty text"] += 1
         text = ""
     if not isinstance(text, str):
@@ -89,7 +102,7 @@ def _from_text(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
     if options.labels == "ignore":
         return Parsed(text)
     if (spans := _span_list(row)) is None and options.labels == "require":
-        raise BadColumns(f"no labels: expected 'aspects', or tokens and tags, in {_listed(names)}")
+        raise NoLabels(f"no labels: expected 'aspects', or tokens and tags, in {listed(names)}")
     aspects = [_aspect(text, span, options) for span in spans or ()]
     return Parsed(text, aspects, opinions=_opinions(row, text, len(aspects), options))
 
@@ -111,8 +124,9 @@ def _opinions(
         )
         if index is not None and (type(index) is not int or index not in range(aspects)):
             raise BadRecord(f"an opinion is of aspect {index!r}, but there are {aspects}")
-        labels = words.sentiment, words.category, words.score
-        opinions.append(Opinion(words.term, *words.span, index, *labels))
+        opinions.append(
+            Opinion(words.term, *words.span, index, words.sentiment, words.category, words.score)
+        )
     return opinions
 
 
@@ -121,7 +135,8 @@ def _from_memd(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
         words = row["raw_words"].split()
         quads = [
             (
-                *(_word_range(words, quad[part]) for part in ("aspect", "opinion")),
+                _word_range(words, quad["aspect"]),
+                _word_range(words, quad["opinion"]),
                 quad.get("category"),
                 quad["sentiment"],
             )
@@ -197,7 +212,7 @@ def _choose(
 def _named(names: tuple[str, ...], wanted: str) -> str:
     found = wanted if wanted in names else _find(names, frozenset({_plain(wanted)}), wanted)
     if found is None:
-        raise BadColumns(f"no column {wanted!r} among {_listed(names)}")
+        raise NoSuchColumn(f"no column {wanted!r} among {listed(names)}")
     return found
 
 
@@ -205,15 +220,13 @@ def _named(names: tuple[str, ...], wanted: str) -> str:
 def _find(names: tuple[str, ...], usual: frozenset[str], role: str) -> str | None:
     found = [name for name in names if _plain(name) in usual]
     if len(found) > 1:
-        hint = f"give --{role}-column" if role in ("text", "id") else "rename one"
-        raise BadColumns(f"{_listed(found)} could each be the {role}; {hint}: {_listed(names)}")
+        cause = f"{listed(found)} could each be the {role}"
+        if role not in ("text", "id"):
+            raise BadColumns(f"{cause}; rename one")
+        kind = NoTextColumn if role == "text" else BadColumns
+        raise kind(cause, option=f"{role}-column", choices=names)
     return found[0] if found else None
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold() or name
-
-
-def _listed(names: Iterable[str]) -> str:
-    shown = [repr(name[:40]) for name in names]
-    return ", ".join(shown[:30] + ["..."] * (len(shown) > 30))

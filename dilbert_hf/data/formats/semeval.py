@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
+from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, InputFile
 from dilbert_hf.data.formats.common import (
-    BadRecord,
     Parsed,
     ReadOptions,
     Records,

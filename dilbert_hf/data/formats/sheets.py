@@ -12,6 +12,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from dilbert_hf.data.errors import NoTextColumn, ReadError
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, InputFile, max_unpacked_size
 from dilbert_hf.data.formats.common import ReadOptions, Records, failing
 from dilbert_hf.data.formats.rows import is_usual_name, names_text, parse_row
@@ -132,8 +133,8 @@ def _delimiter(file: InputFile, options: ReadOptions) -> str:
     if widths[best][1] > 1:
         return best
     if any(grids) and not options.text_column:
-        cause = "is this a title above a table, or the name of its only column?"
-        raise file.error(1, f"{cause} Give --text-column")
+        cause = "this may be a title above a table, or the name of its only column"
+        raise NoTextColumn(cause, "line 1", file=file.name, option="text-column")
     return _ONE_COLUMN
 
 
@@ -168,8 +169,10 @@ def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> A
         found = [sheet for sheet in sheets if _header_row(_values(sheet), options)]
         found = found or [sheet for sheet in sheets if any(_filled(c) for _, c in _values(sheet))]
     if len(found) != 1 and (found or options.part or not sheets):
-        titles = ", ".join(repr(sheet.title) for sheet in sheets)
-        raise DilbertError(f"{file.name}: which sheet? Give --sheet, one of {titles}")
+        titles = [sheet.title for sheet in sheets]
+        raise ReadError(
+            "no sheet is clearly the one", file=file.name, option="sheet", choices=titles
+        )
     sheet = (found or sheets)[0]
     if len(sheets) > 1 and not options.part:
         logger.warning("%s: reading only the sheet %r (see --sheet).", file.name, sheet.title)

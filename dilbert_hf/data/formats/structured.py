@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dilbert_hf.data.errors import BadRecord, ReadError
 from dilbert_hf.data.files import InputFile
-from dilbert_hf.data.formats.common import BadRecord, Parsed, ReadOptions, Records
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
 from dilbert_hf.data.formats.rows import names_text, parse_row
 from dilbert_hf.errors import DilbertError
 
@@ -27,7 +28,7 @@ def read_json(file: InputFile, options: ReadOptions) -> Records:
     try:
         document = _loads("".join(file.blocks()))
     except BadRecord as error:
-        raise DilbertError(f"{file.name}, {error.place or 'line 1'}: {error}") from None
+        raise DilbertError(f"{file.name}, {error.place or 'line 1'}: {error.cause}") from None
     for number, row in enumerate(_rows_of(file, document, options), start=1):
         yield f"item {number}", partial(parse_row, row, options)
 
@@ -54,7 +55,7 @@ def read_dataset(dataset: Any, name: str, options: ReadOptions) -> Records:
     if isinstance(dataset, Mapping):
         split = options.part or (next(iter(dataset)) if len(dataset) == 1 else None)
         if split not in dataset:
-            raise DilbertError(f"{name}: which split? Give --split, one of {', '.join(dataset)}")
+            raise ReadError("has several splits", file=name, option="split", choices=dataset)
         dataset = dataset[split]
     return typed_rows(dataset.with_format(None), dataset.features or {}, options)
 
@@ -86,7 +87,7 @@ def _parse_line(line: str, options: ReadOptions) -> Parsed:
     try:
         row = _loads(line)
     except BadRecord as error:
-        raise BadRecord(str(error)) from None
+        raise BadRecord(error.cause) from None
     return parse_row(row, options)
 
 
