@@ -39,7 +39,7 @@ def write_report(
     check_distinct([str(records)] if is_file else [], [page, table])
 
     with TemporaryFile() as quotes:
-        mentions = mentions_of(records, by, page and quotes)
+        mentions = mentions_of(records, by, quotes if page else None)
         if page:
             with replacing(page) as draft:
                 draft.write_bytes(render_page(mentions, quotes, title))
