@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.text.words import encodable, word_spans
+from dilbert_hf.text.words import plain_word_spans, running_text
 
 NO_WORD = -1
 
@@ -27,7 +27,7 @@ class Pieces:
 
     ids: NDArray[np.int64]
     word_ids: NDArray[np.int64]  # each piece's row in `words`, or NO_WORD for bare white space
-    words: NDArray[np.int64]  # the character span of each word that has a piece
+    words: NDArray[np.int64]  # the span, in the original text, of each word that has a piece
     first_pieces: NDArray[np.int64]  # each word's first position in `ids`
 
 
@@ -35,15 +35,15 @@ def split_into_pieces(tokenizer: FastTokenizer, texts: Sequence[str]) -> list[Pi
     """The texts are aligned end to end, which takes a few array operations in all."""
     if not texts:
         return []
-    encodings = _plain(tokenizer).encode_batch(
-        [encodable(text) for text in texts], add_special_tokens=False
-    )
+    running = [running_text(text) for text in texts]
+    texts = [each.text for each in running]
+    encodings = _plain(tokenizer).encode_batch(texts, add_special_tokens=False)
     text_starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
     lengths = [len(encoding) for encoding in encodings]
     ids = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
     offsets = _pairs(chain.from_iterable(encoding.offsets for encoding in encodings))
     offsets += np.repeat(text_starts[:-1], lengths)[:, None]
-    spans = [word_spans(text) for text in texts]
+    spans = [plain_word_spans(text) for text in texts]
     words = _pairs(chain.from_iterable(spans))
     words += np.repeat(text_starts[:-1], list(map(len, spans)))[:, None]
     whole = _align(words, ids, offsets)
@@ -54,11 +54,11 @@ def split_into_pieces(tokenizer: FastTokenizer, texts: Sequence[str]) -> list[Pi
         Pieces(
             ids[piece:next_piece],
             np.maximum(whole.word_ids[piece:next_piece] - word, NO_WORD),
-            whole.words[word:next_word] - start,
+            each.original_array(whole.words[word:next_word] - start),
             whole.first_pieces[word:next_word] - piece,
         )
-        for start, (piece, next_piece), (word, next_word) in zip(
-            text_starts, pairwise(piece_starts), pairwise(word_starts), strict=False
+        for each, start, (piece, next_piece), (word, next_word) in zip(
+            running, text_starts, pairwise(piece_starts), pairwise(word_starts), strict=False
         )
     ]
 

@@ -1,6 +1,5 @@
 """From a tagger's logits to aspects, in array operations over many sentences at once."""
 
-import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -10,12 +9,12 @@ from numpy.typing import NDArray
 from dilbert_hf.data.records import SENTIMENTS, Aspect
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES
+from dilbert_hf.text.terms import INNER_HYPHEN, barriers, completes, prefixes
 
 # "strict" is the paper's: the likeliest tag of each word, and an I with no B opens nothing.
 # "joint" first decides whether a word is in an aspect at all, and lets an I open one.
 Decoding = Literal["strict", "joint"]
 
-_INNER_HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W_].)(?=[^\W_])")
 _ROLES = {"O": OUTSIDE, "B": BEGIN, "I": INSIDE}
 
 
@@ -42,7 +41,8 @@ class Decoder:
         chances = weights / weights.sum(axis=1, keepdims=True)
         roles = chances @ self._roles
         inside, continues = self._tags(roles, opens_sentence)
-        firsts, lasts = _runs(*_with_whole_compounds(inside, continues, text, words))
+        inside, continues = _with_whole_compounds(inside, continues, text, words, opens_sentence)
+        firsts, lasts = _runs(*_cut_at_barriers(inside, continues, text, words))
 
         def summed(values: NDArray[np.float64]) -> NDArray[np.float64]:
             totals = np.insert(values.cumsum(axis=0), 0, 0, axis=0)
@@ -77,14 +77,38 @@ class Decoder:
 
 
 def _with_whole_compounds(
+    inside: NDArray[np.bool_],
+    continues: NDArray[np.bool_],
+    text: str,
+    words: NDArray[np.int64],
+    opens_sentence: NDArray[np.bool_],
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """No aspect ends within "Wi-Fi" or "check-in", or takes in the dash of "Food-great"."""
+    inside, continues = inside.copy(), continues.copy()
+    hyphens = [hyphen.start() for hyphen in INNER_HYPHEN.finditer(text)]
+    for row in (np.flatnonzero(np.isin(words[1:-1, 0], hyphens)) + 1).tolist():
+        left, hyphen, right = (text[start:end] for start, end in words[row - 1 : row + 2].tolist())
+        if len(hyphen) > 1 or opens_sentence[row + 1]:  # one piece may hold "-in" whole
+            continue
+        if inside[row - 1]:
+            is_compound = inside[row + 1] or completes(left, right)
+        else:
+            is_compound = inside[row + 1] and prefixes(left)
+        inside[row] = continues[row] = continues[row + 1] = is_compound
+        inside[[row - 1, row + 1]] |= is_compound
+    return inside, continues & inside & np.roll(inside, 1)
+
+
+def _cut_at_barriers(
     inside: NDArray[np.bool_], continues: NDArray[np.bool_], text: str, words: NDArray[np.int64]
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Widen and merge aspects so that none ends within "Wi-Fi" or "check-in"."""
-    hyphen_edges = [edge for hyphen in _INNER_HYPHEN.finditer(text) for edge in hyphen.span()]
-    is_joined = (words[:, 0] == np.roll(words[:, 1], 1)) & np.isin(words[:, 0], hyphen_edges)
-    compound = np.cumsum(~is_joined)
-    inside = np.isin(compound, compound[inside])
-    return inside, continues | (is_joined & inside)
+    """An aspect that would hold markup, an emoji or a dash becomes the parts on either side."""
+    is_barrier = np.zeros(len(text) + 1, dtype=bool)
+    for start, end in barriers(text):
+        is_barrier[start + 1 : end + 1] = True
+    to_start, to_end = is_barrier.cumsum()[words].T
+    inside = inside & (to_start == to_end)
+    return inside, continues & inside & np.roll(inside, 1) & (to_start == np.roll(to_end, 1))
 
 
 def _runs(
