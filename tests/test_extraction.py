@@ -3,7 +3,9 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from datasets import Dataset
 from helpers import HOTEL_TEXTS
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ from tiny_models import TOKENIZER_KINDS
 from transformers import BertConfig
 
 from dilbert_hf import AspectExtractor, CategorySimilarity, DilbertError
+from dilbert_hf.data.records import Review
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLAR_TAGS, TAGS
 
@@ -168,9 +171,28 @@ def test_a_real_model_gives_the_same_spans_batched_and_alone(paper_run):
     assert batched == [spans(record) for record in extractor(HOTEL_TEXTS, batch_size=1)]
 
 
-def test_a_missing_value_is_not_read_as_text(tagging):
-    with pytest.raises(DilbertError, match="text 2 is a float"):
-        tagging("bed")(["Soft bed.", float("nan")])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"text": ["Soft bed.", ""]},
+        Dataset.from_dict({"text": ["Soft bed.", None, "More"]})[:2],
+        Dataset.from_dict({"text": ["Soft bed.", None]}),
+        pd.Series(["Soft bed.", float("nan")], index=[7, 3]),
+        pd.DataFrame({"stars": [5, 1], "review": ["Soft bed.", pd.NA]}),
+    ],
+    ids=["dict", "batch", "dataset", "series", "frame"],
+)
+def test_any_collection_gives_a_record_for_each_text(tokenizer, texts):
+    records = extractor_over(FixedTags(tokenizer, ["bed"]), tokenizer)(texts)
+    assert [(r["text"], spans(r)) for r in records] == [("Soft bed.", [(5, 8)]), ("", [])]
+
+
+def test_reviews_keep_their_ids_and_columns_and_a_text_may_be_of_any_length(tokenizer):
+    extractor = extractor_over(FixedTags(tokenizer, ["bed"]), tokenizer)
+    (record,) = extractor([Review("a", " Soft bed.\0", columns={"stars": 5})])
+    assert (record["id"], record["stars"], spans(record)) == ("a", 5, [(6, 9)])
+    assert spans(extractor("x" * 2_000_000 + ". A bed")) == [(2_000_004, 2_000_007)]
+    assert extractor([]) == []
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,8 @@ def test_pushed_stages_load_by_id_with_the_same_outputs(hub, run):
 
 def test_lineage_and_licence_travel_through_the_hub(hub, tiny, tmp_path):
     base = {path.name: path.read_bytes() for path in Path(tiny()).iterdir()}
-    base["README.md"] = b"---\nlicense: apache-2.0\nlanguage: en\n---\nA base model"
+    base["README.md"] = b"---\nlicense: other\nlicense_name: theirs\nlicense_link: LICENSE\n"
+    base["README.md"] += b"language: en\n---\nA base model"
     hub.repos["them/base"] = Repository(branches={"main": base})
     first = ["--model", "them/base", "--strategy", "random", "--text", PHONES]
     hub.dilbert(
@@ -94,7 +95,9 @@ def test_lineage_and_licence_travel_through_the_hub(hub, tiny, tmp_path):
 
     assert hub.repos["me/start"].private
     card = ModelCard.load(tmp_path / "b" / "model" / "README.md")
-    assert (card.data.base_model, card.data.license) == ("them/base", "apache-2.0")
+    assert (card.data.base_model, card.data.license) == ("them/base", "other")
+    link = f"{hub.url}/them/base/resolve/main/LICENSE"
+    assert (card.data.license_name, card.data.license_link) == ("theirs", link)
     assert (card.data.language, card.data.pipeline_tag) == ("en", "token-classification")
     assert re.findall(r"^\| (cmlm|finetune) ", card.text, re.MULTILINE) == ["cmlm", "finetune"]
     scores = record(tmp_path / "b" / "model")["evaluation"]["scores"]

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, python
 
@@ -21,6 +22,11 @@ def test_fasttext_is_repeatable_and_finite():
 @pytest.mark.parametrize("threads", [0, 2])
 def test_fasttext_survives_one_line_and_any_thread_count(threads):
     assert build_similarity(["food"], ["Good pizza"], threads=threads).words == ("good", "pizza")
+
+
+def test_a_series_with_a_missing_value_is_as_good_as_a_list():
+    table = build_similarity(pd.Series(["seat"]), pd.Series(["Hard seat", None]))
+    assert table.digest() == build_similarity(["seat"], ["Hard seat", ""]).digest()
 
 
 @pytest.mark.parametrize("texts", [[], ["it is what it is"]])

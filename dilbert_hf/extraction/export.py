@@ -25,6 +25,7 @@ from dilbert_hf.writing import drafting
 _TOLERANCE = 0.01  # in logits
 _MAX_NOISE = 0.1
 _SAMPLE_SENTENCES = 32
+_MAX_BYTES = 2_100_000_000  # of weights; with the graph, protobuf holds 2 GiB in one file
 
 
 def export_tagger(name: str, output: Path) -> None:
@@ -34,6 +35,11 @@ def export_tagger(name: str, output: Path) -> None:
         raise DilbertError(f"{output}: already exists; remove it or name another folder")
     # Eager attention exports as fewer operations, since it has no guard against empty rows.
     model, tokenizer = load_tagger(name, attn_implementation="eager").eval(), load_tokenizer(name)
+    if (size := model.get_memory_footprint()) > _MAX_BYTES:
+        raise DilbertError(
+            f"{name}: has {size / 1e9:.1f} GB of weights, and an ONNX file holds 2 GB; "
+            "use it with --backend torch"
+        )
 
     def batch(*texts: str) -> dict[str, Any]:
         return model_inputs(tokenizer(list(texts), truncation=True)["input_ids"], tokenizer)

@@ -12,6 +12,7 @@ from typing import Any, Protocol, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from dilbert_hf.data.inputs import reviews_in
 from dilbert_hf.data.records import Aspect, CategorizedAspect, Review
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
@@ -102,20 +103,17 @@ class AspectExtractor:
     def __call__(self, texts: str, batch_size: int | None = None) -> dict[str, Any]: ...  # type: ignore[overload-overlap]
     @overload
     def __call__(
-        self, texts: Iterable[str | Review], batch_size: int | None = None
+        self, texts: Iterable[Any], batch_size: int | None = None
     ) -> list[dict[str, Any]]: ...
-    def __call__(self, texts: str | Iterable[str | Review], batch_size: int | None = None) -> Any:
+    def __call__(self, texts: str | Iterable[Any], batch_size: int | None = None) -> Any:
         """A record `{"id", "text", "aspects"}` for each text, in order; for one string, one record.
 
-        Ids count from "1", except that records from `read_reviews` keep their own. `batch_size`
-        limits the sentences that the model sees at once.
+        `texts` may be a list, a pandas Series or DataFrame, a dictionary of columns or a
+        `datasets` object; a missing value is an empty text. Ids count from "1", unless the records
+        or rows have their own. `batch_size` limits the sentences that the model sees at once.
         """
-        if isinstance(texts, str):
-            return self([texts], batch_size)[0]
-        if hasattr(texts, "keys") and hasattr(texts, "columns"):  # would iterate over the header
-            raise DilbertError("expected texts, not a table: pass its text column")
-        reviews = (_as_review(text, number) for number, text in enumerate(texts, start=1))
-        return [review.to_dict() for review in tag_reviews(self, reviews, batch_size)]
+        records = [review.to_dict() for review in tag_reviews(self, reviews_in(texts), batch_size)]
+        return records[0] if isinstance(texts, str) else records
 
     def _find(self, texts: Sequence[str], batch_size: int | None) -> list[list[Aspect]]:
         """The texts are decoded as one, a line each, and their aspects then handed back."""
@@ -207,11 +205,3 @@ def chunks(reviews: Iterable[Review]) -> Iterator[list[Review]]:
             chunk, characters = [], 0
     if chunk:
         yield chunk
-
-
-def _as_review(text: object, number: int) -> Review:
-    if isinstance(text, Review):
-        return text
-    if not isinstance(text, str):
-        raise DilbertError(f"text {number} is a {type(text).__name__}, not a string")
-    return Review(str(number), text)

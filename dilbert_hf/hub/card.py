@@ -10,6 +10,7 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from dilbert_hf.hub.record import Record
+from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
 
@@ -51,9 +52,8 @@ def write_card(record: Record, folder: Path) -> None:
     if path.exists() and is_edited(path.read_bytes()):
         logger.info("Leaving %s as you edited it.", path)
     else:
-        draft = folder / f".{CARD_NAME}"
-        draft.write_bytes(render_card(record).encode())
-        draft.replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(render_card(record).encode())
 
 
 def is_edited(card: bytes) -> bool:
@@ -85,6 +85,8 @@ def _metadata(record: Record, title: str) -> ModelCardData:
         base_model=record.get("base_model"),
         language=record.get("language"),
         license=record.get("license"),
+        license_name=record.get("license_name"),
+        license_link=record.get("license_link"),
         library_name="transformers",
         pipeline_tag=_PIPELINES[stage],
         tags=["dilbert", "aspect-extraction", "domain-adaptation", f"dilbert-{stage}"],

@@ -10,14 +10,16 @@ from yaml import YAMLError
 
 from dilbert_hf import __version__
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.writing import replacing
 
 FILE_NAME = "dilbert.json"
 FORMAT_VERSION = 1
 
 Record = dict[str, Any]
 
+_FROM_CARD = ("license", "license_name", "license_link", "language")  # the base model's
 # What a checkpoint trained from another takes over from its record.
-_INHERITED = ("base_model", "license", "language", "source", "target", "vectors")
+_INHERITED = ("base_model", *_FROM_CARD, "source", "target", "vectors")
 _CHECKPOINT_FILES = (
     "config.json",
     "model.safetensors",
@@ -64,16 +66,15 @@ def read_record(folder: Path) -> Record | None:
 
 
 def write_record(record: Record, folder: Path) -> None:
-    draft = folder / f".{FILE_NAME}"
-    draft.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    draft.replace(folder / FILE_NAME)
+    with replacing(folder / FILE_NAME) as draft:
+        draft.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def lineage(model: str) -> Record:
     """The record that a model brings along, from its folder or the Hub; else a new one."""
     if Path(model).is_dir():
         return read_record(Path(model)) or new_record()
-    from huggingface_hub import ModelCard, hf_hub_download
+    from huggingface_hub import ModelCard, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
     with suppress(EntryNotFoundError):
@@ -82,9 +83,10 @@ def lineage(model: str) -> Record:
     metadata = {}
     with suppress(EntryNotFoundError, OSError, ValueError, YAMLError):  # then they are unknown
         metadata = ModelCard.load(hf_hub_download(model, "README.md")).data.to_dict()
-    return new_record(
-        base_model=model, license=metadata.get("license"), language=metadata.get("language")
-    )
+    facts = {name: metadata.get(name) for name in _FROM_CARD}
+    if (link := facts["license_link"]) and "://" not in str(link):  # a file beside that card
+        facts["license_link"] = hf_hub_url(model, str(link).removeprefix("./"))
+    return new_record(base_model=model, **facts)
 
 
 def extended(record: Record, stage: dict[str, Any]) -> Record:

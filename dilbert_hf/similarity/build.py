@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dilbert_hf.data.categories import clean_categories
+from dilbert_hf.data.inputs import reviews_in
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity, unit
 from dilbert_hf.similarity.vectors import Vectors, read_bin, read_vec, train_fasttext
@@ -25,7 +27,7 @@ _READERS = {".bin": read_bin, ".vec": read_vec}
 
 def build_similarity(
     categories: Sequence[str],
-    texts: Iterable[str] | None = None,
+    texts: Iterable[Any] | None = None,
     *,
     vectors: str | os.PathLike[str] = TRAIN_FASTTEXT,
     center: bool = True,
@@ -37,8 +39,8 @@ def build_similarity(
 
     Args:
         categories: Names of one or more words, in any case.
-        texts: The table covers their `max_words` commonest words. Without texts it covers the
-            vocabulary of the vectors.
+        texts: A list, a pandas Series or DataFrame, or a `datasets` object. The table covers their
+            `max_words` commonest words. Without texts it covers the vocabulary of the vectors.
         vectors: `"fasttext"` to train on `texts`, a fastText `.bin` or `.vec` file, or the Hub id
             or folder of a sentence encoder.
         center: Subtract the mean vector first. Vectors from little text all point one way, and
@@ -52,7 +54,7 @@ def build_similarity(
     source = os.fspath(vectors)
     if source == TRAIN_FASTTEXT and (texts is None or isinstance(texts, Iterator)):
         raise DilbertError("training fastText needs texts that can be read twice, such as a list")
-    counts = Counter(chain.from_iterable(map(lowercase_words, texts or ())))
+    counts = Counter(chain.from_iterable(_words_of(texts)))
     words = [word for word, _ in counts.most_common() if is_content_word(word)][:max_words]
     if texts is not None and not words:
         raise DilbertError("the text is too little: it has no word besides stop words")
@@ -61,7 +63,7 @@ def build_similarity(
     wanted = list(dict.fromkeys([*words, *(word for name in name_words for word in name)]))
     own_words = max_words if texts is None else 0
     if source == TRAIN_FASTTEXT:
-        found = train_fasttext(texts or (), counts, wanted, threads, scratch)
+        found = train_fasttext(_words_of(texts), counts, wanted, threads, scratch)
     elif reader := _READERS.get(Path(source).suffix):
         if not Path(source).is_file():
             raise DilbertError(f"{source}: no such file")
@@ -81,6 +83,10 @@ def build_similarity(
     if not words:
         raise DilbertError(f"{source}: has a vector for none of the text's words")
     return _cosine_table(words, dict(zip(names, name_words, strict=True)), found, center)
+
+
+def _words_of(texts: Iterable[Any] | None) -> Iterator[list[str]]:
+    return (lowercase_words(review.text) for review in reviews_in(() if texts is None else texts))
 
 
 def _naming_words(name: str) -> list[str]:

@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.text.words import lowercase_words
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ _SMALL_CORPUS_WORDS = 100_000
 
 
 def train_fasttext(
-    texts: Iterable[str],
+    texts: Iterable[list[str]],
     counts: Counter[str],
     words: Collection[str],
     threads: int,
@@ -48,7 +47,7 @@ def train_fasttext(
     }
     with TemporaryDirectory(dir=scratch) as folder:
         with open(Path(folder, "corpus.txt"), "w", encoding="utf-8") as corpus:
-            corpus.writelines(" ".join(lowercase_words(text)) + "\n" for text in texts)
+            corpus.writelines(" ".join(text) + "\n" for text in texts)
         job = {"training": training, "words": list(words), "own_words": 0}
         return _run_worker(job, Path(folder), "fastText training")
 
