@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 TOKEN = "hf_stand_in_token"
+REASON = "what the server says"
 REPO = r"(?P<repo>[^/]+/[^/]+?)"
 
 
@@ -26,13 +27,18 @@ class Repository:
 
 
 class HubHandler(BaseHTTPRequestHandler):
-    """The server holds `repos`, `blobs`, and `fault`: None, or a part of a path and a status."""
+    """The server holds `repos`, `blobs`, the token's `rights`, and a `fault`.
+
+    A fault is None, or a part of a path, a status (None drops the connection) and perhaps a page.
+    """
 
     def handle_any(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path, fault = urlsplit(self.path).path, self.server.fault
         if fault and fault[0] in path:
-            return self.reply({"error": "fault"}, fault[1]) if fault[1] else None
+            if fault[2:]:
+                return self.reply(fault[2], fault[1], Content_Type="text/html")
+            return self.reply({"error": f"{REASON}\n{TOKEN}"}, fault[1]) if fault[1] else None
         needs_token = self.command == "POST" or "whoami" in path
         if needs_token and self.headers.get("Authorization") != f"Bearer {TOKEN}":
             return self.reply({"error": "bad token"}, 401)
@@ -59,6 +65,9 @@ class HubHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+    def whoami(self):
+        self.reply({"name": "me", "auth": {"accessToken": self.server.rights}})
 
     def create(self):
         request = json.loads(self.body)
@@ -125,7 +134,8 @@ class HubHandler(BaseHTTPRequestHandler):
 
 
 ROUTES = [
-    ("/api/whoami-v2", lambda handler: handler.reply({"name": "me"})),
+    ("/api/whoami-v2", HubHandler.whoami),
+    (f"/api/models/{REPO}/auth-check/write", lambda handler, repo: handler.reply({})),
     ("/api/validate-yaml", lambda handler: handler.reply({})),
     ("/api/repos/create", HubHandler.create),
     (f"/api/models/{REPO}(?:/revision/(?P<revision>[^/]+))?", HubHandler.info),

@@ -1,20 +1,26 @@
+import ast
 import json
 import re
 import shutil
 from pathlib import Path
+from unittest.mock import create_autospec
 
+import hf_xet
 import pytest
 import torch
 from helpers import HOTEL_TEXTS, PHONES, ROOT, adapt_command, loopback_server, python, record
-from hub_stand_in import TOKEN, HubHandler, Repository
-from huggingface_hub import ModelCard
+from hub_stand_in import REASON, TOKEN, HubHandler, Repository
+from huggingface_hub import HfApi, ModelCard
 from markdown_it import MarkdownIt
+from safetensors.torch import load_file, save_file
 
 from dilbert_hf import AspectExtractor
 from dilbert_hf.hub.card import PLACEHOLDER, is_edited, render_card
+from dilbert_hf.tagging.tags import BEGIN
 
 SHARED = {"README.md", "config.json", "dilbert.json", "model.safetensors"}
 SHARED |= {"tokenizer.json", "tokenizer_config.json"}
+PAGE = b"<!DOCTYPE html><html><style>p {}</style><h1>Down</h1>\n<p>for repairs</p></html>"
 WITHOUT_WAITING = (
     "import sys, time; time.sleep = lambda _: None\n"
     "from dilbert_hf.cli import main; sys.exit(main(sys.argv[1:]))"
@@ -39,9 +45,11 @@ for stage, output in [
 def hub(tmp_path):
     with loopback_server(HubHandler) as server:
         server.repos, server.blobs, server.fault = {}, {}, None
+        server.rights = {"role": "write"}
         server.env = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path / "home")}
         server.env |= {"HF_HUB_CACHE": str(tmp_path / "home" / "hub"), "HF_TOKEN": TOKEN}
         server.env |= {"HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_XET": "1", "NO_PROXY": "127.0.0.1"}
+        server.env |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
         server.dilbert = lambda *args, status=0: python(
             "-c", WITHOUT_WAITING, *args, env=server.env, status=status
         )
@@ -109,7 +117,9 @@ def test_lineage_and_licence_travel_through_the_hub(hub, tiny, tmp_path):
     ("fault", "cause"),
     [
         (("whoami", 401), "hf auth login"),
-        (("/repos/create", 403), "may not write there"),
+        (("/repos/create", 403), f"your quota (HTTP 403: {REASON}"),
+        (("/commit/", 400), f"(HTTP 400: {REASON}"),
+        (("/commit/", 503, PAGE), "(HTTP 503: Down for repairs)"),
         (("/commit/", 429), "rate limit"),
         (("/blobs/", 503), "the Hub failed"),
         (("/blobs/", None), "dropped"),
@@ -120,13 +130,44 @@ def test_a_failed_push_says_why_and_a_second_completes(hub, run, fault, cause):
     before = {path: path.read_bytes() for path in (run / "model").iterdir()}
     hub.fault = fault
     error = hub.dilbert("push", run, "me/model", status=1).stderr
-    assert cause in error.splitlines()[-1]
-    assert "Traceback" not in error
+    assert cause in error
+    assert len(error.splitlines()) == 1
     assert TOKEN not in error
     assert {path: path.read_bytes() for path in (run / "model").iterdir()} == before
     hub.fault = None
     hub.dilbert("push", run, "me/model")
     assert set(hub.repos["me/model"].branches["main"]) == SHARED
+
+
+@pytest.mark.parametrize(
+    "kind", [hf_xet.XetAuthenticationError, hf_xet.XetObjectNotFoundError, ConnectionError]
+)
+def test_a_failed_xet_transfer_gives_its_reason(dilbert, paper_run, monkeypatch, kind):
+    api = create_autospec(HfApi)
+    api().whoami.return_value = {"name": "me"}
+    api().file_exists.return_value = False
+    api().create_commit.side_effect = kind("CAS service error:\nquota exceeded")
+    monkeypatch.setattr("dilbert_hf.hub.upload.HfApi", api)
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    (line,) = dilbert("push", paper_run, "me/model", status=1).err.splitlines()
+    assert "me/model: the upload failed (CAS service error: quota exceeded)" in line
+
+
+@pytest.mark.parametrize(
+    ("rights", "fault", "cause"),
+    [
+        ({"role": "read"}, None, "read-only"),
+        ({"fineGrained": {"scoped": [{"permissions": ["repo.content.read"]}]}}, None, "read-only"),
+        ({"fineGrained": {"scoped": [{"permissions": ["repo.write"]}]}}, ("/write", 403), REASON),
+    ],
+)
+def test_a_token_that_may_not_write_is_refused_before_training(
+    hub, tiny, tmp_path, rights, fault, cause
+):
+    hub.rights, hub.fault = rights, fault
+    command = adapt_command(tiny(), tmp_path / "run", "--push-to-hub", "me/model")
+    assert cause in hub.dilbert(*command, status=1).stderr
+    assert not (tmp_path / "run").exists()
 
 
 def test_dry_run_revision_and_private(hub, run):
@@ -155,12 +196,30 @@ def test_an_edited_card_is_not_overwritten_here_or_on_the_hub(hub, dilbert, tiny
 
 
 @pytest.mark.parametrize("stage", ["cmlm", "cpp", "model"])
-def test_cards_hold_nothing_local_and_their_snippets_run(paper_run, stage, capsys):
+def test_cards_hold_nothing_local(paper_run, stage):
     card = (paper_run / stage / "README.md").read_text()
     assert not re.search(r"null|None|/tmp|pytest|hotels\.txt|base_model", card)
     assert "| Word vectors | fasttext |" in card
-    exec(snippet(card).replace(PLACEHOLDER, str(paper_run / stage)), {})
-    assert "[" in capsys.readouterr().out
+
+
+def test_each_cards_snippet_prints_what_its_checkpoint_gives(run, capsys):
+    def printed(stage):
+        code = snippet((run / stage / "README.md").read_text())
+        exec(code.replace(PLACEHOLDER, str(run / stage)), names := {})
+        return ast.literal_eval(capsys.readouterr().out.removeprefix("torch.Size")), names
+
+    tensors = load_file(run / "model" / "model.safetensors")
+    tensors["classifier.bias"][BEGIN] = 99  # every word is an aspect
+    save_file(tensors, run / "model" / "model.safetensors", {"format": "pt"})
+    found, names = printed("model")
+    assert found == [(word, "ASP") for word in re.findall(r"\w+|\S", names["review"])]
+    guesses, names = printed("cmlm")
+    assert len(set(guesses) & set(names["fill"].tokenizer.get_vocab())) == 5
+    shape, names = printed("cpp")
+    assert shape[::2] == [1, 32]
+    name = "embeddings.word_embeddings.weight"
+    saved = load_file(run / "cpp" / "model.safetensors")[f"bert.{name}"]
+    assert torch.equal(names["encoder"].get_parameter(name), saved)
 
 
 def test_names_stay_text_in_yaml_and_markdown(paper_run):
