@@ -14,7 +14,7 @@ _PICTURE = (
 )
 _JOINER = r"[\u200d\U000e0020-\U000e007f]"
 _KEYCAP = r"[#*0-9]\ufe0f?\u20e3"
-# Exports often hold emoji whose UTF-8 was once read as Windows-1252: "awfulðŸ˜¡".
+# Exports often hold emoji whose UTF-8 was once read as Windows-1252, and so begins "ðŸ".
 _BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
 _GARBLED = rf"ð[Ÿ\x9f]{_BYTE}{{2}}|â[˜™šœž\x98-\x9e\xad]{_BYTE}|ï¸\x8f"
 EMOJI = regex.compile(rf"(?:{_KEYCAP}|{_PICTURE}{_JOINER}*+|{_GARBLED})++", regex.V1)

@@ -48,8 +48,11 @@ class Rewritten:
 
     def sub(self, pattern: Any, replace: Callable[[Any], str]) -> "Rewritten":
         """As `pattern.sub(replace, text)`. What replaces a match stands for the whole match."""
-        edits = [(*match.span(), replace(match), match[0]) for match in pattern.finditer(self.text)]
-        edits = [edit for edit in edits if edit[2] != edit[3]]
+        edits = [
+            (match.start(), match.end(), new)
+            for match in pattern.finditer(self.text)
+            if (new := replace(match)) != match[0]
+        ]
         if not edits:
             return self
         origins = self.origins
@@ -58,7 +61,7 @@ class Rewritten:
         origins = origins.copy()
         copies = np.ones(len(self.text), dtype=int)
         parts, done = [], 0
-        for start, end, new, _ in edits:
+        for start, end, new in edits:
             parts += [self.text[done:start], new]
             origins[start, 1] = origins[end - 1, 1]
             copies[start:end], copies[start] = 0, len(new)
