@@ -24,11 +24,16 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """The name for a file or folder that becomes `path` if the block succeeds."""
+    """The name for a file or folder that becomes `path` if the block succeeds.
+
+    Close it within the block: Windows cannot rename what is open.
+    """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}") as folder:
+    with TemporaryDirectory(dir=path.parent, prefix=".dilbert-") as folder:
         yield Path(folder, path.name)
+        if path.is_dir():
+            path.rmdir()  # Windows replaces no folder, not even an empty one
         Path(folder, path.name).replace(path)
 
 

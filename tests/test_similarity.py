@@ -1,8 +1,10 @@
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, python
 
 from dilbert_hf import CategorySimilarity, DilbertError, build_similarity
@@ -53,7 +55,8 @@ def test_bin_files_cover_unseen_words(tmp_path):
         "import fasttext, sys; fasttext.train_unsupervised("
         "sys.argv[1], minCount=1, bucket=2000, dim=8, thread=1).save_model(sys.argv[2])"
     )
-    python("-c", train, HOTELS, tmp_path / "words.bin", env={"MALLOC_PERTURB_": "255"})
+    (text := tmp_path / "text").write_bytes(HOTELS.read_bytes() + b" caf\xe9")  # not UTF-8
+    python("-c", train, text, tmp_path / "words.bin", env={"MALLOC_PERTURB_": "255"})
     table = build_similarity(["food"], ["breakfasts"], vectors=tmp_path / "words.bin", center=False)
     assert table.words == ("breakfasts",)
     assert "pool" in build_similarity(["food"], vectors=tmp_path / "words.bin").words
@@ -73,6 +76,18 @@ def test_damaged_vector_files_are_named(tmp_path, name, content, cause):
 def test_a_sentence_encoder_works_with_or_without_text(tiny, texts):
     table = build_similarity(["Hotel", "room amenities"], texts, vectors=tiny())
     assert table.nearest("hotel", 1) == [("hotel", pytest.approx(1, abs=1e-4))]
+
+
+def test_a_sentence_encoder_stays_on_the_cpu_when_told_to(tiny, monkeypatch):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("meta"))
+    monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
+    assert build_similarity(["food"], ["pizza"], vectors=tiny()).words == ("pizza",)
+
+
+def test_without_fasttext_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "fasttext", None)
+    with pytest.raises(DilbertError, match=r"^fastText training needs .*\[fasttext\].*$"):
+        build_similarity(["food"], ["Good pizza"])
 
 
 def test_tables_survive_saving_and_pickling(table, tmp_path):

@@ -1,6 +1,7 @@
 """The `dilbert` command. Subcommands import what they need when they run, so `--help` is quick."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -50,6 +51,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a review's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = build_parser()
     args, extra_flags = parser.parse_known_args(argv)
     if extra_flags and not hasattr(args, "extra_flags"):
@@ -91,7 +94,9 @@ def _discard_standard_output() -> None:
 def report_to_standard_error() -> None:
     # transformers prints a table for every head that a stage adds or drops; we check those.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # a line for each retry of a request
     if not sys.stderr.isatty():
+        os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("dilbert_hf")
     logger.handlers = [logging.StreamHandler()]

@@ -21,9 +21,11 @@ from dilbert_hf.cli.reading import add_keep_flag, add_reading_flags, read_option
 from dilbert_hf.data.reading import OnBadRecord, read
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import tables
-from dilbert_hf.writing import check_distinct
+from dilbert_hf.writing import check_distinct, replacing
 
 logger = logging.getLogger(__name__)
+
+_PACE_IN_A_LOG = {"delay": 60, "mininterval": 60, "maxinterval": 60}  # in seconds
 
 
 def register(commands: Any) -> None:
@@ -62,7 +64,9 @@ def run(args: argparse.Namespace) -> None:
         )
         tag = partial(tag_reviews, extractor, batch_size=args.batch_size)
         quiet = args.output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
-        progress = stack.enter_context(tqdm(chain(first, reviews), unit=" reviews", disable=quiet))
+        pace: dict[str, Any] = {} if sys.stderr.isatty() else _PACE_IN_A_LOG
+        progress = tqdm(chain(first, reviews), unit=" reviews", disable=quiet, **pace)
+        stack.enter_context(progress)
         if args.output is None:
             sys.stdout.buffer.writelines(review.to_json_line() for review in tag(progress))
         elif args.output.exists() and not args.output.is_file():  # a pipe or a device
@@ -96,7 +100,7 @@ def _rejects(path: Path) -> Iterator[OnBadRecord]:
             raise DilbertError(f"{path}: cannot be written")
         yield reject
         listing.seek(0)
-        with path.open("w") as kept:
+        with replacing(path) as draft, draft.open("w") as kept:
             shutil.copyfileobj(listing, kept)
     if count:
         logger.warning("%s: lists %d bad rows, which are not in the output.", path, count)

@@ -17,13 +17,10 @@ from dilbert_hf.extraction.extractor import chunks
 
 logger = logging.getLogger(__name__)
 
+Tag = Callable[[list[Review]], Iterable[Review]]
 
-def extract_to_file(
-    tag: Callable[[list[Review]], Iterable[Review]],
-    identity: str,
-    reviews: Iterable[Review],
-    output: Path,
-) -> None:
+
+def extract_to_file(tag: Tag, identity: str, reviews: Iterable[Review], output: Path) -> None:
     """Write to `output`, in JSON Lines unless named as a table. It appears only when it is whole.
 
     Until then `<output>.partial/` holds the records so far and a journal: a line for each chunk,
@@ -31,44 +28,47 @@ def extract_to_file(
     chunks that still match, so the input may be a pipe, or may have been mended further down.
     """
     work = output.with_name(f"{output.name}.partial")
-    records_path, journal_path = work / "records.jsonl", work / "journal.jsonl"
-    if work.exists() and not (work / "lock").exists() and not journal_path.exists():
+    records, journal = work / "records.jsonl", work / "journal.jsonl"
+    if work.exists() and not (work / "lock").exists() and not journal.exists():
         raise DilbertError(f"{work}: is in the way, and dilbert did not write it")
     work.mkdir(parents=True, exist_ok=True)
     try:
-        with (
-            FileLock(work / "lock", timeout=0),
-            records_path.open("ab", buffering=0) as records,
-            journal_path.open("ab") as journal,
-        ):
-            done: Iterator[tuple[str, int, int]] = _journal(journal_path, records_path)
-            records_end = journal_end = 0
-            for chunk in chunks(reviews):
-                digest = _digest(identity, chunk)
-                if (entry := next(done, None)) and entry[0] == digest:
-                    if not records_end:
-                        logger.info("Continuing from %s.", work)
-                    _, records_end, journal_end = entry
-                    continue
-                done = iter(())
-                journal.truncate(journal_end)
-                records.truncate(records_end)
-                lines = memoryview(b"".join(review.to_json_line() for review in tag(chunk)))
-                while lines:  # a filling disk takes part of a write before it refuses the rest
-                    written = records.write(lines)
-                    lines, records_end = lines[written:], records_end + written
-                os.fsync(records.fileno())
-                journal_end += journal.write(json.dumps([digest, records_end]).encode() + b"\n")
-                journal.flush()
-            records.truncate(records_end)
-            finished = records_path
+        with FileLock(work / "lock", timeout=0):
+            _catch_up(tag, identity, reviews, records, journal)
             if output.suffix.lower() in tables.SUFFIXES:
-                finished = work / f"mentions{output.suffix}"
-                tables.write_mentions(records_path, finished)
-            finished.replace(output)
+                tables.write_mentions(records, output)
+            else:
+                records.replace(output)
     except Timeout:
         raise DilbertError(f"{output}: another run is writing this file") from None
     shutil.rmtree(work)
+
+
+def _catch_up(
+    tag: Tag, identity: str, reviews: Iterable[Review], records_path: Path, journal_path: Path
+) -> None:
+    """Both files are closed when this returns, so that Windows can rename them."""
+    with records_path.open("ab", buffering=0) as records, journal_path.open("ab") as journal:
+        done: Iterator[tuple[str, int, int]] = _journal(journal_path, records_path)
+        records_end = journal_end = 0
+        for chunk in chunks(reviews):
+            digest = _digest(identity, chunk)
+            if (entry := next(done, None)) and entry[0] == digest:
+                if not records_end:
+                    logger.info("Continuing from %s.", records_path.parent)
+                _, records_end, journal_end = entry
+                continue
+            done = iter(())
+            journal.truncate(journal_end)
+            records.truncate(records_end)
+            lines = memoryview(b"".join(review.to_json_line() for review in tag(chunk)))
+            while lines:  # a filling disk takes part of a write before it refuses the rest
+                written = records.write(lines)
+                lines, records_end = lines[written:], records_end + written
+            os.fsync(records.fileno())
+            journal_end += journal.write(json.dumps([digest, records_end]).encode() + b"\n")
+            journal.flush()
+        records.truncate(records_end)
 
 
 def _digest(identity: str, chunk: list[Review]) -> str:

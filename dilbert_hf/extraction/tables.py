@@ -9,7 +9,7 @@ from typing import Any
 
 from dilbert_hf.data.records import ASPECT_KEYS
 from dilbert_hf.text.words import encodable
-from dilbert_hf.writing import write_csv
+from dilbert_hf.writing import replacing, write_csv
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +35,11 @@ def write_mentions(records: Path, output: Path) -> None:
         for aspect in record["aspects"]
     )
     rows = (list(map(_cell, row, types.values())) for row in values)
-    if (suffix := output.suffix.lower()) == ".parquet":
-        _write_parquet(output, types, rows)
-    else:
-        write_csv(output, chain([list(types)], rows), "\t" if suffix == ".tsv" else ",")
+    with replacing(output) as draft:
+        if (suffix := output.suffix.lower()) == ".parquet":
+            _write_parquet(draft, types, rows)
+        else:
+            write_csv(draft, chain([list(types)], rows), "\t" if suffix == ".tsv" else ",")
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:

@@ -26,7 +26,9 @@ def main(folder: Path) -> None:
         model = fasttext.load_model(job["model"])
     else:
         model = fasttext.train_unsupervised(str(folder / "corpus.txt"), **job["training"])
-    words = job["words"] + model.words[: job["own_words"]]
+    # Published models hold a few words that are not UTF-8, and that no text can ask for.
+    own = model.get_words(on_unicode_error="replace")[: job["own_words"]]
+    words = job["words"] + [word for word in own if "\ufffd" not in word]
     (folder / "words.json").write_text(json.dumps(words))
     np.save(folder / "vectors.npy", np.stack([model.get_word_vector(word) for word in words]))
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import torch
+from accelerate.utils import parse_flag_from_env
 from tqdm.auto import tqdm
 from transformers import AutoModel
 
@@ -18,7 +19,8 @@ def encode_words(name: str, words: Collection[str], own_words: int) -> Vectors:
     """Mean-pooled vectors for `words` and for the first `own_words` of the encoder's vocabulary."""
     tokenizer = load_tokenizer(name)
     model, _ = load_weights(AutoModel, name)
-    model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    if not parse_flag_from_env("ACCELERATE_USE_CPU"):
+        model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
     own = (tokenizer.decode([index]).strip() for index in range(min(own_words, len(tokenizer))))
     texts = list(dict.fromkeys([*words, *(word.lower() for word in own if word.isalpha())]))
     pieces = tokenizer(texts, truncation=True, max_length=_MAX_PIECES)["input_ids"]

@@ -11,9 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.writing import replacing
 
 FORMAT_VERSION = 1
 FILE_NAME = "similarity.safetensors"
@@ -89,7 +90,8 @@ class CategorySimilarity:
         tensors: dict[str, NDArray[Any]] = {"scores": self.scores, "words": words}
         if self._vectors.size:
             tensors["vectors"] = self._vectors
-        save_file(tensors, _file(path), metadata={"dilbert_similarity": json.dumps(header)})
+        with replacing(_file(path)) as draft:
+            draft.write_bytes(save(tensors, metadata={"dilbert_similarity": json.dumps(header)}))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.errors import DilbertError
+from dilbert_hf.errors import DilbertError, missing_extra
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +86,8 @@ def read_vec(path: Path, words: Collection[str], own_words: int) -> Vectors:
 
 
 def _run_worker(job: dict[str, Any], folder: Path, what: str) -> Vectors:
+    if not find_spec("fasttext"):  # it needs a compiler, so Windows does not install it unasked
+        raise missing_extra("fasttext", what)
     (folder / "job.json").write_text(json.dumps(job))
     # fastText 0.9.3 initialises a tenth of its matrix per thread and trains on whatever the rest
     # held. A fresh process in which glibc hands out zeroed memory makes that harmless.

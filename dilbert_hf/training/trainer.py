@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from transformers import (
     PrinterCallback,
     Trainer,
@@ -148,7 +147,7 @@ def _run(trainer: Trainer, folder: Path) -> None:
     try:
         with quietly():
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-    except (RuntimeError, SafetensorError) as error:  # how torch and safetensors meet a full disk
+    except Exception as error:  # on a full disk, tokenizers raises no narrower class
         if not trainer.control.should_save:
             raise
         raise CannotSave(folder, error) from error

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from transformers import set_seed
 
 from dilbert_hf.data.corpus import Corpus
@@ -65,9 +64,10 @@ def finish(
 
 
 def _save(network: Any, model: str, folder: Path) -> None:
+    tokenizer = load_tokenizer(model)  # a fresh one, since use changes its settings
     try:
         with quietly():
             network.save_pretrained(folder)
-    except SafetensorError as error:
+        tokenizer.save_pretrained(folder)
+    except Exception as error:  # on a full disk, tokenizers raises no narrower class
         raise CannotSave(folder, error) from error
-    load_tokenizer(model).save_pretrained(folder)  # a fresh one, since use changes its settings
