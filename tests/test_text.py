@@ -22,7 +22,7 @@ EMOJI = [
 BREAKS = [
     *("<br />", "<BR>", "</br>", "<br/><br/>", "</p><p class='x'>", "&lt;br /&gt;", "</li>\n<li>"),
     *("\\n", "\\r\\n", "\\\\n", "\n", "\r\n", "\r", "\u2028", " • ", "\n- ", "\n* ", "\n2) "),
-    *("\n2. ", "\n-", "\n✅ "),
+    *("< br / >", "\\u003cbr\\u003e", "\n2. ", "\n-", "\n✅ "),
 ]
 
 
@@ -50,7 +50,7 @@ def test_an_emoji_against_a_word_reads_as_one_after_a_space(family, emoji):
     assert lowercase_words(f"good{emoji}food") == ["good", "food"]
 
 
-@pytest.mark.parametrize("gap", [*BREAKS, "&nbsp;", "&#160;", "</b> <i>", "😍", "\\t"], ids=ascii)
+@pytest.mark.parametrize("gap", [*BREAKS, "&nbsp;", "&#160;", "</b> <i>", "😍", "\\xa0"], ids=ascii)
 def test_markup_between_sentences(family, gap):
     text = f"Great crew.{gap}Bad food."
     assert sentences(text) == ["Great crew.", "Bad food."]
@@ -141,6 +141,7 @@ def test_what_stands_against_the_start_of_a_term(tokenizer):
         ('A <a href="/x?a=1&b=2">pool</a>, <b>warm</b>.<!-- ad -->', "A pool, warm."),
         ("<style>p {color: red}</style>Soft<img src=x>bed", "Soft bed"),
         ("A &lt;a href=&quot;x&quot;&gt;pool&lt;/a&gt; &lt;ESC&gt;", "A pool <ESC>"),
+        ("A <a title='1>2'>caf\\u00e9</a> &amp bar\\t\\ud83d\\ude21", "A café & bar 😡"),
         ('They said \\"no\\"', 'They said "no"'),
     ],
 )

@@ -1,6 +1,7 @@
 """What a reader sees of a text that holds HTML or escapes, and the way back to its offsets."""
 
 import html
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -26,11 +27,13 @@ _INLINE = re.compile(
 # follows a stray "<". So this finds candidates, and the standard library says what each one is.
 _TAG = re.compile(
     r"""(?P<hidden> <(?:script|style)\b[^<>]*+>[^<]*+</(?:script|style)> | <!(?:--|doctype)[^<>]*+>)
-    | </?[a-z][^<>]*+>""",
+    | (?P<br> <[\s/]*+ br [\s/]*+> ) | </?[a-z] (?: ="[^<"]*+" | ='[^<']*+' | [^<>] )*+ >""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ESCAPE = re.compile(
-    r"""&(?:amp;)* (?P<entity> \#\d{1,7}; | \#[xX][\da-fA-F]{1,6}; | [a-zA-Z]\w{1,31}; | nbsp )
+    r"""&(?:amp;)* (?P<entity> \#\d{1,7}; | \#[xX][\da-fA-F]{1,6}; | [a-zA-Z]\w{1,31};
+                              | nbsp | (?:amp|quot)\b )
+    | (?P<code> \\u (?i: d[89ab][\da-f]{2}\\u d[c-f][\da-f]{2} | [\da-f]{4} ) ) | (?P<nbsp> \\xa0 )
     | \\\\? (?: r\\\\? )? (?P<letter> [n"'] | [rt](?![a-z]) )""",
     re.VERBOSE,
 )
@@ -120,6 +123,10 @@ def _in_place_of_escape(match: re.Match[str]) -> str:
         if entity.startswith("#") or entity in html5:
             return html.unescape(f"&{entity}")
         return html.unescape(match[0]) if match[0].startswith("&amp;") else match[0]
+    if match["code"]:
+        return json.loads(f'"{match[0]}"')
+    if match["nbsp"]:
+        return " "
     start = match.start()
     is_path = _WINDOWS_PATH.search(match.string, max(0, start - _LONGEST_PATH), start)
     return match[0] if is_path else _ESCAPES.get(match["letter"], match["letter"])
@@ -127,7 +134,7 @@ def _in_place_of_escape(match: re.Match[str]) -> str:
 
 def _in_place_of_tag(match: re.Match[str]) -> str:
     text, (start, end) = match.string, match.span()
-    name = "" if match["hidden"] else _TagReader(match[0]).name
+    name = "" if match["hidden"] else "br" if match["br"] else _TagReader(match[0]).name
     if name is None:
         return match[0]
     if _BLOCKS.fullmatch(name):
