@@ -7,7 +7,7 @@ from typing import Any
 
 # What decides a model's behaviour, whoever saved it. Other files beside these are the user's.
 _MODEL_FILES = ["config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*"]
-_MODEL_FILES += ["categories.safetensors", "*model*.onnx"]
+_MODEL_FILES += ["categories.safetensors", "heads.safetensors", "*model*.onnx"]
 
 
 def fingerprint(*facts: Any) -> str:

@@ -25,6 +25,7 @@ from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import dataset_name
 from dilbert_hf.data.records import Review
+from dilbert_hf.data.sources import Source
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.hub.record import read_record
@@ -141,7 +142,9 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
             for letter, name in zip(letters, (source, target), strict=True)
         ]
         own = domains[0] if recipe.pretrains else None
-        tagger = run_recipe(out, recipe, labeled, own, domains[1], NameCorrections(), run.seed)
+        tagger = run_recipe(
+            out, recipe, [Source(labeled, source)], own, domains[1], NameCorrections(), run.seed
+        )
         scores = evaluate(tagger, scored, categories=target)
         scored_on = f"{source}:test" if run.split == "source" else f"{target}:{run.split}"
         evaluation = {"name": scored_on, "texts": len(scored), "scores": scores}

@@ -4,10 +4,17 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from seqeval.metrics.sequence_labeling import get_entities
 
 from dilbert_hf.adaptation.lexicon import HintLoss
+from dilbert_hf.data.formats.common import from_tagged_words
+from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import split_into_pieces
 from dilbert_hf.recipes.settings import LexiconSettings
+from dilbert_hf.tagging.category_scoring import score_categories
 from dilbert_hf.tagging.loss import LabelLoss, Words
 from dilbert_hf.tagging.passages import Windows
 from dilbert_hf.tagging.rows import TARGET, UNKNOWN, collate, labeled_rows, word_rows
@@ -126,7 +133,8 @@ def test_the_hint_loss_and_its_gradient_match_the_plain_formula():
     hints = -5 * (chances[4, 1] * chances[5, 2]).log() - 7 * chances[3, 0].log()
     plain = 2 * 4 * divergence + 3 * entropy + hints
     loss.on_step_begin(None, SimpleNamespace(global_step=10, max_steps=60), None)
-    assert (ours := loss(words)).item() == pytest.approx(plain.item())
+    ours = loss(words)
+    assert ours.item() == pytest.approx(plain.item())
     gradients = [torch.autograd.grad(value, logits)[0] for value in (ours, plain)]
     assert torch.allclose(*gradients, atol=1e-5)
 

@@ -1,10 +1,11 @@
 """What a way to adapt is given, and what it gives to fine-tuning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from dilbert_hf.data.records import Review
+from dilbert_hf.data.sources import Source
 from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.tagging.loss import Loss
@@ -15,10 +16,13 @@ from dilbert_hf.tagging.rows import Row
 class Material:
     """No label of the target is in here."""
 
-    labeled: Sequence[Review]  # the source's
+    sources: Sequence[Source]
     sentences: Sequence[str]  # a sample of the target's
+    categories: Sequence[str]
     lexicon: Lexicon
     tokenizer: FastTokenizer
+    tag: Callable[[Sequence[str]], list[Review]]  # by the checkpoint that training starts from
+    tags_the_product: bool  # whether a judged mention of the product itself is to be a term
     seed: int
 
 

@@ -37,12 +37,19 @@ _EPSILON = 1e-6
 
 def lexicon_lesson(material: Material, settings: LexiconSettings) -> Lesson:
     lexicon, tokenizer = material.lexicon, material.tokenizer
-    swapped = swap_terms(material.labeled, lexicon, settings.swapped_copies, material.seed)
+    swapped: list[Row] = []
+    for number, source in enumerate(material.sources):
+        keeps_product = material.tags_the_product and not source.marks_every_mention
+        copies, seed = settings.swapped_copies, material.seed + number
+        reviews = swap_terms(source.reviews, lexicon, copies, seed, keeps_product)
+        swapped += labeled_rows(reviews, tokenizer, number)
+    if not settings.target_ratio:
+        return Lesson(labeled=swapped)
     hinted = list(hinted_rows(material.sentences, tokenizer, lexicon))
     share = settings.aspect_share or estimate_aspect_share(hinted)
     logger.info("Found %d likely terms; aspect share %.3f.", len(lexicon.terms), share)
     return Lesson(
-        labeled=list(labeled_rows(swapped, tokenizer)),
+        labeled=swapped,
         unlabeled=hinted,
         ratio=settings.target_ratio,
         losses=[HintLoss(settings, share)],
@@ -86,9 +93,9 @@ class HintLoss(TrainerCallback):
 
     def __call__(self, words: Words) -> torch.Tensor:
         if not self.has_begun:
-            return words.logits.new_zeros(())
+            return words.outputs.new_zeros(())
         is_target, weights = words.column("source") == TARGET, self.settings
-        logs = role_logits(words.logits[is_target]).log_softmax(dim=-1)
+        logs = role_logits(words.term_logits[is_target]).log_softmax(dim=-1)
         hints = words.column("hints")[is_target]
         outside = logs[:, OUTSIDE].exp().clamp(_EPSILON, 1 - _EPSILON)
         inside = 1 - outside

@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
 def describe_scores(scores: dict[str, Any]) -> str:
     rows = {"all aspects": scores, "without category names": scores.get("without_category_names")}
     rows["with sentiment"] = scores.get("with_sentiment")
+    rows["term, opinion, sentiment"] = scores.get("triplets")
     lines = [f"{'exact match (strict IOB2)':26}precision  recall      F1  support"]
     for name, row in rows.items():
         if row:

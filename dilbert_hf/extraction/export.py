@@ -57,7 +57,8 @@ def export_tagger(name: str, output: Path) -> None:
 
         limits = {"pad_token_id": tokenizer.pad_token_id, "max_length": tokenizer.model_max_length}
         settings = getattr(model.config, "dilbert", {})
-        model.config.dilbert = settings | {"export": {"format_version": FORMAT_VERSION, **limits}}
+        version = FORMAT_VERSION if model.heads else 1  # which older releases can read
+        model.config.dilbert = settings | {"export": {"format_version": version, **limits}}
         model.config.save_pretrained(draft)
         load_tokenizer(name).save_pretrained(draft)
         if settings.get("category_table") and (table := model_file(name, categorizing.FILE_NAME)):

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,20 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.inputs import reviews_in
-from dilbert_hf.data.records import Aspect, CategorizedAspect, Review
+from dilbert_hf.data.records import Aspect, CategorizedAspect, Opinion, Review
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
 from dilbert_hf.lexicon import categorizing
 from dilbert_hf.similarity.table import CategorySimilarity
-from dilbert_hf.tagging.decoding import Decoder
+from dilbert_hf.tagging.config import TaggerConfig
+from dilbert_hf.tagging.findings import Mentions, OutputReader
 from dilbert_hf.tagging.passages import Window, Windows
 from dilbert_hf.text.words import sentence_spans
 
 logger = logging.getLogger(__name__)
-
-CONFIG_FORMAT_VERSION = 1
 
 _CHUNK_REVIEWS = 1024
 _CHUNK_CHARACTERS = 250_000
@@ -47,17 +45,20 @@ class AspectExtractor:
         tokenizer: FastTokenizer,
         config: Any,
         category_table: CategorySimilarity | None = None,
+        mentions: Mentions | None = None,
     ) -> None:
-        settings = getattr(config, "dilbert", {})
-        if settings.get("format_version", 1) > CONFIG_FORMAT_VERSION:
-            raise DilbertError("written by a newer dilbert_hf; upgrade to use it")
-        self.categories: list[str] = settings.get("categories", [])
+        settings = TaggerConfig.from_dict(getattr(config, "dilbert", {}))
+        self.categories = settings.categories
         self._backend = backend
         self._tokenizer = tokenizer
         self._windows = Windows(tokenizer)
-        self._decoder = Decoder(config.id2label, settings.get("decoding", "strict"))
+        self._reader = OutputReader(config.id2label, settings, mentions)
         self._categorize = (
-            partial(categorizing.categorize, category_table) if category_table else None
+            partial(
+                categorizing.categorize, category_table, product_names=tuple(settings.product_names)
+            )
+            if category_table
+            else None
         )
 
     @classmethod
@@ -67,11 +68,14 @@ class AspectExtractor:
         *,
         device: str | None = None,
         backend: str = "torch",
+        mentions: Mentions | None = None,
         **hub_options: Any,
     ) -> Self:
         """Load a tagger from a folder or the Hub, onto the best device unless one is named.
 
         The back ends `"onnx"` and `"onnx-int8"` load what `dilbert export` wrote, without torch.
+        A tagger from the general mixture finds the terms that are judged, or with
+        `mentions="every"` all mentions of the product's parts and properties.
         `hub_options`, such as `revision` and `token`, go to transformers.
         """
         name = os.fspath(model)
@@ -95,7 +99,7 @@ class AspectExtractor:
                     "%s: lacks %s, so gives no categories.", name, categorizing.FILE_NAME
                 )
         try:
-            return cls(runner, tokenizer, config, table)
+            return cls(runner, tokenizer, config, table, mentions)
         except DilbertError as error:
             raise DilbertError(f"{name}: {error}") from None
 
@@ -115,11 +119,26 @@ class AspectExtractor:
         records = [review.to_dict() for review in tag_reviews(self, reviews_in(texts), batch_size)]
         return records[0] if isinstance(texts, str) else records
 
-    def _find(self, texts: Sequence[str], batch_size: int | None) -> list[list[Aspect]]:
-        """The texts are decoded as one, a line each, and their aspects then handed back."""
-        aspects: list[list[Aspect]] = [[] for _ in texts]
+    def _tagged(self, reviews: Sequence[Review], batch_size: int | None) -> Iterator[Review]:
+        """The texts are decoded as one, a line each, and what was found is then handed back."""
+        texts = [review.text for review in reviews]
         whole = "\n".join(texts)
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+        aspects, opinions = self._find(whole, texts, starts, batch_size)
+        aspect_edges = np.searchsorted([a.start for a in aspects], starts).tolist()
+        opinion_edges = np.searchsorted([o.start for o in opinions], starts).tolist()
+        for row, review in enumerate(reviews):
+            offset, first = starts[row], aspect_edges[row]
+            own = [self._aspect(a, offset) for a in aspects[first : aspect_edges[row + 1]]]
+            felt = opinions[opinion_edges[row] : opinion_edges[row + 1]]
+            judged = tuple(self._opinion(opinion, offset, first, own) for opinion in felt)
+            yield replace(
+                review, aspects=tuple(own), opinions=judged if self._reader.gives_opinions else None
+            )
+
+    def _find(
+        self, whole: str, texts: Sequence[str], starts: Sequence[int], batch_size: int | None
+    ) -> tuple[list[Aspect], list[Opinion]]:
         places = [
             (offset + start, offset + end)
             for offset, text in zip(starts, texts, strict=False)
@@ -128,19 +147,26 @@ class AspectExtractor:
         sentences = split_into_pieces(self._tokenizer, [whole[start:end] for start, end in places])
         counts = [len(sentence.words) for sentence in sentences]
         if not any(counts):
-            return aspects
+            return [], []
         sentence_starts = np.repeat([start for start, _ in places], counts)
         words = (
             np.concatenate([sentence.words for sentence in sentences]) + sentence_starts[:, None]
         )
         opens_sentence = np.diff(sentence_starts, prepend=-1) > 0
-        logits = self._logits(sentences, batch_size)
-        for aspect in self._decoder.aspects(whole, words, opens_sentence, logits):
-            row = bisect_right(starts, aspect.start) - 1
-            aspects[row].append(self._finished(aspect, offset=starts[row]))
-        return aspects
+        return self._reader(whole, words, opens_sentence, self._logits(sentences, batch_size))
 
-    def _finished(self, aspect: Aspect, offset: int) -> Aspect:
+    def _opinion(
+        self, opinion: Opinion, offset: int, first_aspect: int, aspects: Sequence[Aspect]
+    ) -> Opinion:
+        if opinion.aspect is None:
+            number, category = None, self._categorize and self._categorize(opinion.text)
+        else:
+            number = opinion.aspect - first_aspect
+            category = aspects[number].category
+        start, end = opinion.start - offset, opinion.end - offset
+        return Opinion(opinion.text, start, end, number, opinion.sentiment, category, opinion.score)
+
+    def _aspect(self, aspect: Aspect, offset: int) -> Aspect:
         values: dict[str, Any] = {**vars(aspect), "start": aspect.start - offset}
         values["end"] -= offset
         if not self._categorize:
@@ -151,7 +177,7 @@ class AspectExtractor:
     def _logits(self, sentences: Sequence[Pieces], batch_size: int | None) -> NDArray[np.float32]:
         """A row for each word of the sentences."""
         firsts = list(accumulate((len(sentence.words) for sentence in sentences), initial=0))
-        logits = np.empty((firsts.pop(), self._decoder.label_count), dtype=np.float32)
+        logits = np.empty((firsts.pop(), self._reader.width), dtype=np.float32)
         windows = [
             (first, window)
             for first, sentence in zip(firsts, sentences, strict=True)
@@ -183,9 +209,7 @@ def tag_reviews(
     if batch_size is not None and batch_size < 1:
         raise DilbertError(f"the batch size is at least 1, not {batch_size}")
     for chunk in chunks(reviews):
-        found = extractor._find([review.text for review in chunk], batch_size)
-        for review, aspects in zip(chunk, found, strict=True):
-            yield replace(review, aspects=tuple(aspects))
+        yield from extractor._tagged(chunk, batch_size)
 
 
 def categorizer_of(extractor: AspectExtractor) -> Callable[[str], str | None] | None:

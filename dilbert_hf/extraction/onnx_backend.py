@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.errors import DilbertError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_FILES = {"onnx": "model.onnx", "onnx-int8": "model_int8.onnx"}
 
 

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModelForTokenClassification, PreTrainedConfig, PreTrainedModel
+from transformers import AutoModelForTokenClassification, PreTrainedConfig
 
 from dilbert_hf.encoders.loading import load_config, load_tokenizer, load_weights
 from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.tagging.heads import Tagger
 
 
 class TorchBackend:
-    def __init__(self, model: PreTrainedModel) -> None:
+    def __init__(self, model: Tagger) -> None:
         self.model = model.eval()
         self.pieces_per_batch = 1024 if model.device.type == "cpu" else 16384
 
@@ -22,7 +23,7 @@ class TorchBackend:
         device = self.model.device
         tensors = {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
         with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):
-            return self.model(**tensors).logits.float().cpu().numpy()
+            return self.model(**tensors).float().cpu().numpy()
 
 
 def load(
@@ -36,7 +37,7 @@ def load(
     return TorchBackend(model), tokenizer, model.config
 
 
-def load_tagger(name: str, **options: Any) -> PreTrainedModel:
+def load_tagger(name: str, **options: Any) -> Tagger:
     config = load_config(name, **options)
     if "export" in getattr(config, "dilbert", {}):
         raise DilbertError(f"{name}: is an ONNX export; use --backend onnx or onnx-int8")
@@ -45,4 +46,6 @@ def load_tagger(name: str, **options: Any) -> PreTrainedModel:
     model, new_weights = load_weights(AutoModelForTokenClassification, name, **options)
     if new_weights:
         raise DilbertError(f"{name}: is not a tagger; it has no token-classification head")
-    return model
+    if getattr(config, "dilbert", {}).get("heads"):
+        return Tagger.with_saved_heads(model, name, **options)
+    return Tagger(model)

@@ -29,6 +29,7 @@ _CHECKPOINT_FILES = (
     "tokenizer_config.json",
     "special_tokens_map.json",
     "categories.safetensors",
+    "heads.safetensors",
     FILE_NAME,
 )
 

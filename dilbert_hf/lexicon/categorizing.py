@@ -9,6 +9,7 @@ from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity, unit
 from dilbert_hf.text.words import lowercase_words
 
 FILE_NAME = "categories.safetensors"
+OVERALL = "overall"  # the category of the product itself
 
 _MIN_FIT = 0.15
 _PRODUCT_MARGIN = 0.15
@@ -16,12 +17,16 @@ _TEMPERATURE = 0.05
 
 
 @lru_cache(maxsize=50_000)
-def categorize(table: CategorySimilarity, term: str) -> str | None:
+def categorize(
+    table: CategorySimilarity, term: str, product_names: tuple[str, ...] = ()
+) -> str | None:
     """The category that best fits the term's known words, of which the last counts twice."""
     words = lowercase_words(term)
     for name in table.categories:
         if name.lower() == " ".join(words):
             return name
+    if " ".join(words) in product_names:
+        return OVERALL
     scores = table.lookup(words)
     scores = scores[scores.max(axis=1) > UNRELATED]
     if not len(scores):

@@ -1,6 +1,7 @@
 """The recipes that have a name."""
 
 from dataclasses import replace
+from typing import Any
 
 from dilbert_hf.recipes.settings import (
     BERT_BASE,
@@ -8,6 +9,7 @@ from dilbert_hf.recipes.settings import (
     FinetuneSettings,
     LexiconSettings,
     Recipe,
+    SelfTrainingSettings,
     SimilaritySettings,
 )
 
@@ -30,6 +32,7 @@ _DEFAULT = Recipe(
         threshold=0.7,
         dropout=0.0,  # too few steps to overfit, and a CPU is slow to draw the masks
         sentiment_weight=2.0,
+        opinion_weight=1.0,
     ),
 )
 _BASE_SIZE_SCHEDULE = {"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
@@ -52,4 +55,25 @@ RECIPES = {
         Recipe(name="bert-s", cmlm=replace(_PLAIN_MLM, text="source"), cpp=None),
         Recipe(name="vanilla", cmlm=None, cpp=None),
     )
+}
+
+
+def _on_general(recipe: Recipe, general_rate: float, adapting_rate: float) -> Recipe:
+    def schedule(steps: int, rate: float, **more: Any) -> FinetuneSettings:
+        trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.1}
+        return replace(recipe.finetune, trainer=trainer, threshold=0.4, **more)
+
+    return replace(
+        recipe,
+        general=schedule(3000, general_rate, patterns=4000),
+        finetune=schedule(300, adapting_rate, patterns=500),
+        lexicon=LexiconSettings(swapped_copies=1),
+        self_training=SelfTrainingSettings(ratio=0.5),
+    )
+
+
+# What these recipes become when `general` is among the sources.
+ON_GENERAL = {
+    DEFAULT_RECIPE: _on_general(RECIPES[DEFAULT_RECIPE], 2e-4, 5e-5),
+    "best": _on_general(RECIPES["best"], 5e-5, 2e-5),
 }

@@ -12,7 +12,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from dilbert_hf.errors import SettingError
-from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf.recipes.catalog import ON_GENERAL, RECIPES
 from dilbert_hf.recipes.settings import (
     CmlmSettings,
     CppSettings,
@@ -44,10 +44,12 @@ def choose_recipe(
     name: str,
     model: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
+    on_general: bool = False,
 ) -> Recipe:
     if name not in RECIPES:
         raise SettingError(f"no recipe {name!r}; there are {', '.join(RECIPES)}")
-    recipe = with_settings(RECIPES[name], settings or {})
+    recipes = RECIPES | ON_GENERAL if on_general else RECIPES
+    recipe = with_settings(recipes[name], settings or {})
     return replace(recipe, model=os.fspath(model or recipe.model))
 
 
@@ -87,7 +89,8 @@ def _changed(recipe: Recipe, full_name: str, value: Any) -> dict[str, Any]:
         raise SettingError(f"expected PART.NAME, where PART is one of {', '.join(_PARTS)}")
     settings: Settings | None = getattr(recipe, part)
     if settings is None:
-        raise SettingError(f"the recipe lacks {part}; set {part}=on")
+        advice = f"set {part}=on" if part in _SWITCHED else "it goes with the source `general`"
+        raise SettingError(f"the recipe lacks {part}; {advice}")
     own = get_type_hints(type(settings))
     own.pop("trainer", None)
     if name in own:

@@ -42,8 +42,10 @@ class Settings:
         return {
             setting.metadata.get("former_name", setting.name): getattr(self, setting.name)
             for setting in fields(self)
-            if not setting.metadata.get("is_later")
-            or getattr(self, setting.name) != setting.default
+            if not setting.metadata.get("is_unrecorded")
+            and not (
+                setting.metadata.get("is_later") and getattr(self, setting.name) == setting.default
+            )
         }
 
 
@@ -85,6 +87,9 @@ class FinetuneSettings(StageSettings):
     threshold: float = _setting(0.5, "the chance from which a word is in an aspect", _SHARE)
     dropout: float | None = _setting(None, "'none' for the model's own rates", (0, 0.9))
     sentiment_weight: float = _setting(0.0, "of the source's polarity; 0 for spans alone", _WEIGHT)
+    # Recorded by the stage, and only where its sources have opinions.
+    opinion_weight: float = _setting(0.0, "of the sources' opinions", _WEIGHT, is_unrecorded=True)
+    patterns: int = _later_setting(0, "sentences to make from sentiment patterns", (0, 100000))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +109,14 @@ class LexiconSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SelfTrainingSettings(Settings):
+    """Adapting from the general tagger's own tags. It is off while the ratio is 0."""
+
+    ratio: float = _setting(0.0, "self-labelled sentences for each labelled one", (0, 100))
+    sentences: int = _setting(5000, "how many to tag", _ANY_COUNT)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     """A stage that is None is left out."""
 
@@ -113,6 +126,8 @@ class Recipe:
     cmlm: CmlmSettings | None = field(default_factory=CmlmSettings)
     cpp: CppSettings | None = field(default_factory=CppSettings)
     lexicon: LexiconSettings = field(default_factory=LexiconSettings)
+    self_training: SelfTrainingSettings = field(default_factory=SelfTrainingSettings)
+    general: FinetuneSettings | None = None  # the cached tagger that fine-tuning starts from
     finetune: FinetuneSettings = field(default_factory=FinetuneSettings)
 
     def __post_init__(self) -> None:
@@ -129,7 +144,7 @@ class Recipe:
 
     @property
     def tags_target_text(self) -> bool:
-        return self.lexicon.target_ratio > 0
+        return bool(self.lexicon.target_ratio or self.self_training.ratio or self.general)
 
     @property
     def needs_similarity(self) -> bool:
@@ -137,10 +152,15 @@ class Recipe:
 
     def recorded(self) -> dict[str, Any]:
         """The ways to adapt act within fine-tuning, and are recorded with it."""
+        stages: dict[str, Settings | None]
         stages = {"similarity": self.similarity, "cmlm": self.cmlm, "cpp": self.cpp}
+        stages |= {"general": self.general} if self.general else {}
+        finetune = self.finetune.recorded() | self.lexicon.recorded()
+        if self.self_training.ratio:
+            finetune |= {f"self_training_{k}": v for k, v in self.self_training.recorded().items()}
         return {
             "name": self.name,
             "model": self.model,
             **{name: stage and stage.recorded() for name, stage in stages.items()},
-            "finetune": self.finetune.recorded() | self.lexicon.recorded(),
+            "finetune": finetune,
         }

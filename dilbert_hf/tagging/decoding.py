@@ -1,21 +1,28 @@
 """From a tagger's logits to aspects, in array operations over many sentences at once."""
 
 from collections.abc import Mapping
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.records import SENTIMENTS, Aspect
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.tagging.config import Decoding
 from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES
 from dilbert_hf.text.terms import INNER_HYPHEN, barriers, completes, prefixes
 
-# "strict" is the paper's: the likeliest tag of each word, and an I with no B opens nothing.
-# "joint" first decides whether a word is in an aspect at all, and lets an I open one.
-Decoding = Literal["strict", "joint"]
-
 _ROLES = {"O": OUTSIDE, "B": BEGIN, "I": INSIDE}
+
+
+@dataclass(frozen=True)
+class Spans:
+    """What one head found, in order. The arrays have an entry for each aspect."""
+
+    aspects: list[Aspect]
+    firsts: NDArray[np.intp]  # rows of words
+    lasts: NDArray[np.intp]
+    chances: NDArray[np.float64]  # that the tags give this very span, neither more nor less
 
 
 class Decoder:
@@ -27,15 +34,14 @@ class Decoder:
         self._polarities = np.array([[p == kind for p in POLARITIES] for _, _, kind in tags], float)
         self._gives_sentiment = all(kind in POLARITIES for role, _, kind in tags if role != "O")
         self._is_strict = decoding == "strict"
-        self.label_count = len(tags)
 
-    def aspects(
+    def spans(
         self,
         text: str,
         words: NDArray[np.int64],
         opens_sentence: NDArray[np.bool_],
         logits: NDArray[np.float32],
-    ) -> list[Aspect]:
+    ) -> Spans:
         """The arrays have a row for each word. Spans are decided on the sum over polarities."""
         weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
         chances = weights / weights.sum(axis=1, keepdims=True)
@@ -43,6 +49,9 @@ class Decoder:
         inside, continues = self._tags(roles, opens_sentence)
         inside, continues = _with_whole_compounds(inside, continues, text, words, opens_sentence)
         firsts, lasts = _runs(*_cut_at_barriers(inside, continues, text, words))
+        places = zip(words[firsts, 0].tolist(), words[lasts, 1].tolist(), strict=True)
+        has_letter = np.array([any(map(str.isalnum, text[a:b])) for a, b in places], dtype=bool)
+        firsts, lasts = firsts[has_letter], lasts[has_letter]
 
         def summed(values: NDArray[np.float64]) -> NDArray[np.float64]:
             totals = np.insert(values.cumsum(axis=0), 0, 0, axis=0)
@@ -55,13 +64,16 @@ class Decoder:
             shares = (votes.max(axis=1) / votes.sum(axis=1)).round(4).tolist()
             sentiments = [(SENTIMENTS[i], p) for i, p in zip(votes.argmax(1), shares, strict=True)]
         rows = zip(words[firsts, 0].tolist(), words[lasts, 1].tolist(), strict=True)
-        return [
-            Aspect(term, start, end, score, sentiment, sentiment_score=share)
+        aspects = [
+            Aspect(text[start:end], start, end, score, sentiment, sentiment_score=share)
             for (start, end), score, (sentiment, share) in zip(
                 rows, scores, sentiments, strict=True
             )
-            if any(map(str.isalnum, term := text[start:end]))
         ]
+        logs = np.log(roles.clip(1e-9))
+        goes_on = np.append(np.where(opens_sentence, 0, roles[:, INSIDE]), 0)[lasts + 1]
+        within = summed(logs[:, INSIDE]) - logs[firsts, INSIDE] + logs[firsts, BEGIN]
+        return Spans(aspects, firsts, lasts, np.exp(within) * (1 - goes_on))
 
     def _tags(
         self, roles: NDArray[np.float64], opens_sentence: NDArray[np.bool_]

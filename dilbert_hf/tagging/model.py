@@ -2,16 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
-from transformers import AutoModelForTokenClassification, PreTrainedModel
+from transformers import AutoModelForTokenClassification
 
 from dilbert_hf.encoders.loading import load_trainable_config, load_weights
+from dilbert_hf.tagging.heads import Tagger
+from dilbert_hf.tagging.outputs import OPINIONS, TERMS
 from dilbert_hf.tagging.tags import OUTSIDE
 
 
-def load_for_tagging(name: str, tags: Sequence[str]) -> PreTrainedModel:
-    """The head is new unless the checkpoint is already a tagger with these tags."""
+def tagger_settings(name: str) -> dict[str, Any]:
+    """What a checkpoint's config says of it as a tagger of ours. It is empty for any other."""
+    return getattr(load_trainable_config(name), "dilbert", {})
+
+
+def load_for_tagging(name: str, tags: Sequence[str], has_heads: bool = False) -> Tagger:
+    """A head is new unless the checkpoint is already a tagger that has it, with these tags."""
     config = load_trainable_config(name)
     had_these_tags = config.id2label == dict(enumerate(tags))
     config.id2label = dict(enumerate(tags))
@@ -22,10 +30,15 @@ def load_for_tagging(name: str, tags: Sequence[str]) -> PreTrainedModel:
     )
     if not had_these_tags and "classifier.weight" not in new_weights:
         model.classifier.reset_parameters()
-    return model
+    earlier = getattr(config, "dilbert", {})
+    if not (has_heads and had_these_tags and earlier.get("heads")):
+        return Tagger(model, has_heads)
+    tagger = Tagger.with_saved_heads(model, name)
+    build_in_threshold(tagger, 1 - earlier["threshold"])  # which takes it out again
+    return tagger
 
 
-def set_dropout(model: PreTrainedModel, rate: float) -> None:
+def set_dropout(model: torch.nn.Module, rate: float) -> None:
     """For this training alone: the config, and so the checkpoint, keeps the model's own rates."""
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
@@ -33,6 +46,9 @@ def set_dropout(model: PreTrainedModel, rate: float) -> None:
 
 
 @torch.no_grad()
-def build_in_threshold(model: PreTrainedModel, threshold: float) -> None:
+def build_in_threshold(tagger: Tagger, threshold: float) -> None:
     """Move O's bias so that `threshold` becomes one half, for the stock pipeline as for us."""
-    model.classifier.bias[OUTSIDE] += math.log(threshold / (1 - threshold))
+    shift = math.log(threshold / (1 - threshold))
+    tagger.stock.classifier.bias[OUTSIDE] += shift
+    if tagger.heads:
+        tagger.heads.bias[OPINIONS.start - TERMS.stop + OUTSIDE] += shift

@@ -51,7 +51,7 @@ def score(
     if categories:
         names = {tuple(lowercase_words(name)) for name in categories}
         scores["without_category_names"] = _score(gold, predicted, names)
-    return scores | _sentiment_scores(gold, predicted)
+    return scores | _sentiment_scores(gold, predicted) | _triplet_scores(gold, predicted)
 
 
 def commonest_errors(
@@ -90,6 +90,26 @@ def _sentiment_scores(gold: Sequence[Review], predicted: Sequence[Review]) -> di
     scores = {"precision": hits / found, "recall": hits / expected}
     scores |= {"f1": 2 * hits / (found + expected), "support": expected}
     return {"with_sentiment": scores, "sentiment_accuracy": hits / max(matched, 1)}
+
+
+def _triplet_scores(gold: Sequence[Review], predicted: Sequence[Review]) -> dict[str, Any]:
+    """Term, opinion and sentiment together. An opinion without a term is right only without one."""
+
+    def triplets(reviews: Sequence[Review]) -> set[tuple[Any, ...]]:
+        return {
+            (number, o.aspect is not None and review.aspects[o.aspect].span, o.span, o.sentiment)
+            for number, review in enumerate(reviews)
+            if gold[number].opinions is not None
+            for o in review.opinions or ()
+        }
+
+    expected, found = triplets(gold), triplets(predicted)
+    if not expected or all(review.opinions is None for review in predicted):
+        return {}
+    hits = len(expected & found)
+    scores = {"precision": hits / max(len(found), 1), "recall": hits / len(expected)}
+    scores |= {"f1": 2 * hits / (len(found) + len(expected)), "support": len(expected)}
+    return {"triplets": scores}
 
 
 def _score(

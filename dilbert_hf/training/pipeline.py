@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dilbert_hf.data.corpus import Corpus, HeldOutFilter, store_corpus
 from dilbert_hf.data.records import Review
+from dilbert_hf.data.sources import Source, thinned
 from dilbert_hf.encoders.loading import load_tokenizer, load_trainable_config
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
@@ -16,16 +18,19 @@ from dilbert_hf.training.stages.cmlm import run_cmlm
 from dilbert_hf.training.stages.common import Domain
 from dilbert_hf.training.stages.cpp import run_cpp
 from dilbert_hf.training.stages.finetune import UnlabeledTarget, run_finetune
+from dilbert_hf.training.stages.general import is_general_tagger, run_general
 from dilbert_hf.training.stages.similarity import load_table, run_similarity
 from dilbert_hf.training.trainer import check_settings
 
 logger = logging.getLogger(__name__)
 
+_GENERAL_WORDS_READ_AGAIN = 40_000
+
 
 def run_recipe(
     run: RunFolder,
     recipe: Recipe,
-    labeled: Sequence[Review],
+    labeled: Sequence[Source],
     source: Domain | None,
     target: Domain,
     names: NameCorrections,
@@ -36,7 +41,7 @@ def run_recipe(
         raise DilbertError(f"product names have no effect: {recipe.name} tags no unlabelled text")
     load_trainable_config(recipe.model)
     load_tokenizer(recipe.model)
-    for settings in filter(None, (recipe.cmlm, recipe.cpp, recipe.finetune)):
+    for settings in filter(None, (recipe.cmlm, recipe.cpp, recipe.general, recipe.finetune)):
         check_settings(settings, seed, run.data)
 
     sources = [source] if source else []
@@ -52,6 +57,11 @@ def run_recipe(
         model = str(run_cmlm(run, model, domains, similarity, recipe.cmlm, seed))
     if recipe.cpp:
         model = str(run_cpp(run, model, target.corpus, target_table, recipe.cpp, seed))
+    if recipe.general:
+        if not is_general_tagger(model):
+            general = [source for source in labeled if source.is_general]
+            model = str(run_general(replace(recipe, model=model), general, recipe.general))
+        labeled = thinned(labeled, _GENERAL_WORDS_READ_AGAIN, seed)
     unlabeled = None
     if recipe.tags_target_text:
         unlabeled = UnlabeledTarget(target.corpus, target_table, names)

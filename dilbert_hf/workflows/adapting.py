@@ -7,6 +7,7 @@ from typing import Any
 
 from dilbert_hf.data.categories import Categories, read_categories
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.sources import GENERAL, general_sources, read_sources, split_sources
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.recipes.overrides import choose_recipe
@@ -20,7 +21,7 @@ def adapt(
     categories: Categories,
     output: str | os.PathLike[str],
     *,
-    source: Any,
+    source: Any = None,
     model: str | os.PathLike[str] | None = None,
     recipe: str = DEFAULT_RECIPE,
     settings: Mapping[str, Any] | None = None,
@@ -46,7 +47,8 @@ def adapt(
         target: The new domain's raw reviews.
         categories: Its category names: a list, a file, or one comma-separated string.
         output: The run's folder. The tagger is left in its `model`, which the result names.
-        source: Labelled reviews of another domain.
+        source: Labelled reviews of another domain, or a list of such files and named sets.
+            The default, `"general"`, is a mixture of public sets, and may be one of the list.
         model: The encoder's Hub id or folder, if not the recipe's.
         recipe: The name of a recipe.
         settings: Changes to it, such as `{"finetune.max_steps": 20, "cmlm": "on"}`.
@@ -61,13 +63,17 @@ def adapt(
         push_to_hub: A repository to upload the tagger to, with `private` and `revision`.
         reading: How to read `target`, as for `read_reviews`: `text_column` and the like.
     """
-    chosen = choose_recipe(recipe, model, settings)
-    target, source = Input.of(target, **reading), Input.of(source)
+    on_general, others = split_sources(source)
+    chosen = choose_recipe(recipe, model, settings, on_general)
+    target, scored = Input.of(target, **reading), None if eval is None else Input.of(eval)
     target_categories = read_categories(categories)
-    names = source.public_name if source_categories is None else source_categories
+    only = others[0] if len(others) == 1 and not on_general else None
+    names = only and only.public_name if source_categories is None else source_categories
     own_categories = [] if names is None else read_categories(names)
-    labeled = source.labeled("train")
-    held_out = HeldOut.read(None if eval is None else Input.of(eval))
+    sources = read_sources(others)
+    held_out = HeldOut.read(scored)
+    if on_general:  # the target's own labels stay out, if it is one of the public sets
+        sources += general_sources(left_out=[target.public_name, scored and scored.public_name])
     sharing = Sharing(source_name, target_name, push_to_hub, private, revision)
     sharing.check()
     if (source_text is not None or source_categories is not None) and not chosen.pretrains:
@@ -79,14 +85,18 @@ def adapt(
     from dilbert_hf.training.stages.common import Domain
 
     label = recipe + " (modified)" * bool(settings)
-    with RunFolder.claim(output, recipe=label, **sharing.names(source, target)) as run:
+    names_in_card = sharing.names(only, target)
+    if on_general and not others:
+        names_in_card["source"] = source_name or GENERAL
+    with RunFolder.claim(output, recipe=label, **names_in_card) as run:
         corpus = gather_text(run, target.name, target.texts(), held_out.reviews)
         target_domain, source_domain = Domain(corpus, target_categories), None
         if chosen.pretrains:
             raw = None if source_text is None else Input.of(source_text)
-            texts = raw.texts() if raw else (review.text for review in labeled)
-            corpus = gather_text(run, (raw or source).name, texts, held_out.reviews, bool(raw))
+            texts = raw.texts() if raw else (r.text for s in sources for r in s.reviews)
+            name = given.name if (given := raw or only) else "the sources"
+            corpus = gather_text(run, name, texts, held_out.reviews, bool(raw))
             source_domain = Domain(corpus, own_categories)
         corrections = NameCorrections.of(product, not_product)
-        tagger = run_recipe(run, chosen, labeled, source_domain, target_domain, corrections, seed)
+        tagger = run_recipe(run, chosen, sources, source_domain, target_domain, corrections, seed)
         return conclude(tagger, sharing, held_out)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.sources import read_sources
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.settings import CmlmSettings, CppSettings, Recipe, SimilaritySettings
@@ -73,7 +74,7 @@ def finetune(
 ) -> Run:
     if job.recipe.tags_target_text != bool(text) or (names and not text):
         raise DilbertError("--target, --product and a --target-ratio above 0 go together")
-    labeled, held_out = source.labeled("train"), HeldOut.read(scored)
+    labeled, held_out = read_sources([source]), HeldOut.read(scored)
     with job.claim(source, text) as run:
         table = job.table(run) if text or job.similarity else None
         target = None

@@ -129,7 +129,7 @@ def _fine_tuning(
     from dilbert_hf.encoders.loading import load_tokenizer
     from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
     from dilbert_hf.extraction.torch_backend import TorchBackend
-    from dilbert_hf.tagging.loss import LabelLoss, TaggerWithLoss
+    from dilbert_hf.tagging.loss import Conventions, LabelLoss, TaggerWithLoss
     from dilbert_hf.tagging.model import load_for_tagging
     from dilbert_hf.tagging.rows import collate, labeled_rows
     from dilbert_hf.tagging.scoring import score
@@ -148,17 +148,17 @@ def _fine_tuning(
         if is_stock:
             collator = DataCollatorForTokenClassification(tokenizer)
             _stock_train(
-                job, model, plain, collator, seed, per_device_train_batch_size=32, **options
+                job, model.stock, plain, collator, seed, per_device_train_batch_size=32, **options
             )
         else:
             settings = FinetuneSettings(trainer=options | _UNSAVED)
-            network = TaggerWithLoss(model, [LabelLoss(0)])
+            network = TaggerWithLoss(model, [LabelLoss(0)], Conventions())
             train(network, rows, partial(collate, tokenizer=tokenizer), settings, seed, job.scratch)
         seconds = time.perf_counter() - started
         extractor = AspectExtractor(TorchBackend(model), tokenizer, model.config)
         f1 = score(gold, list(tag_reviews(extractor, gold)))["f1"]
         operations = (
-            3 * job.scale * sum(row["length"] for row in rows) * operations_per_piece(model)
+            3 * job.scale * sum(row["length"] for row in rows) * operations_per_piece(model.stock)
         )
         return Round(seconds, job.scale * len(rows), operations, f1)
 

@@ -1,6 +1,7 @@
-"""Training the tagger on the source's labels, and on what the recipe makes of the target's text."""
+"""Training the tagger on the sources' labels, and on what the recipe makes of the target's text."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,20 +10,30 @@ from typing import Any
 
 from dilbert_hf.adaptation.lesson import Lesson, Material
 from dilbert_hf.adaptation.lexicon import lexicon_lesson
+from dilbert_hf.adaptation.patterns import pattern_lesson
+from dilbert_hf.adaptation.self_training import self_training_lesson
 from dilbert_hf.data.corpus import Corpus, sample_sentences
+from dilbert_hf.data.patterns import pattern_reviews
 from dilbert_hf.data.records import SENTIMENTS, Review
+from dilbert_hf.data.sources import Source
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import FastTokenizer
-from dilbert_hf.extraction.extractor import CONFIG_FORMAT_VERSION
+from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.lexicon import categorizing
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.terms import build_lexicon
-from dilbert_hf.recipes.settings import Recipe
+from dilbert_hf.recipes.settings import FinetuneSettings, Recipe
 from dilbert_hf.similarity.table import CategorySimilarity
-from dilbert_hf.tagging.loss import LabelLoss, Loss, TaggerWithLoss
-from dilbert_hf.tagging.model import build_in_threshold, load_for_tagging, set_dropout
-from dilbert_hf.tagging.rows import Row, collate, labeled_rows
+from dilbert_hf.tagging.config import TaggerConfig
+from dilbert_hf.tagging.loss import Conventions, LabelLoss, Loss, OpinionLoss, TaggerWithLoss
+from dilbert_hf.tagging.model import (
+    build_in_threshold,
+    load_for_tagging,
+    set_dropout,
+    tagger_settings,
+)
+from dilbert_hf.tagging.rows import MADE_UP, TARGET, Row, collate, labeled_rows
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
 from dilbert_hf.training.batching import Pool
 from dilbert_hf.training.processes import once
@@ -43,44 +54,57 @@ class UnlabeledTarget:
 def run_finetune(
     run: RunFolder,
     model: str,
-    labeled: Sequence[Review],
+    sources: Sequence[Source],
     categories: Sequence[str],
     recipe: Recipe,
     seed: int,
     target: UnlabeledTarget | None = None,
+    is_general: bool = False,
 ) -> Path:
     """The target's categories are kept in the tagger's config."""
     settings = recipe.finetune
-    facts = _facts(labeled, categories, recipe, seed, target)
+    heads = _heads(model, sources, settings)
+    facts = _facts(sources, categories, recipe, seed, target, heads)
+    facts |= {"is_general": True} if is_general else {}
     stage = begin(run, "model", model, settings, facts)
     if stage.is_finished:
         return stage.path
 
     tokenizer = load_tokenizer(model)
+    own = [list(labeled_rows(s.reviews, tokenizer, number)) for number, s in enumerate(sources)]
     lessons: list[Lesson] = []
+    product_names: Sequence[str] = ()
     if target:
-        material = once(lambda: _material(labeled, target, tokenizer, recipe, seed, run.data))
+        material = once(lambda: _material(model, sources, target, recipe, seed, run.data, heads))
         lessons = once(lambda: _lessons(material, recipe))
         table = categorizing.category_table(target.similarity, material.lexicon)
         once(lambda: table.save(stage.draft / categorizing.FILE_NAME))
-    rows, pools = _mixed(list(labeled_rows(labeled, tokenizer)), lessons)
+        product_names = material.lexicon.product_names
+    elif settings.patterns:
+        lessons = [_patterns_about(sources, settings.patterns, tokenizer, seed)]
+    rows, pools = _mixed(own, lessons)
 
-    tagger = load_for_tagging(model, POLAR_TAGS if "sentiment" in facts["gives"] else TAGS)
+    tags = POLAR_TAGS if "sentiment" in facts["gives"] else TAGS
+    tagger = load_for_tagging(model, tags, bool(heads))
     tagger.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
     if settings.dropout is not None:
         set_dropout(tagger, settings.dropout)
     losses: list[Loss] = [LabelLoss(settings.sentiment_weight)]
+    losses += [OpinionLoss(settings.opinion_weight)] * ("opinions" in heads)
     losses += [loss for lesson in lessons for loss in lesson.losses]
-    network, collator = TaggerWithLoss(tagger, losses), partial(collate, tokenizer=tokenizer)
+    network = TaggerWithLoss(tagger, losses, _conventions(sources, heads))
+    collator = partial(collate, tokenizer=tokenizer)
     outcome = train(network, rows, collator, settings, seed, stage.checkpoints, pools, losses)
 
     build_in_threshold(tagger, settings.threshold)
-    tagger.config.dilbert = {
-        "format_version": CONFIG_FORMAT_VERSION,
-        "categories": list(categories),
-        "decoding": settings.decoding,
-        "category_table": target is not None,
-    }
+    tagger.config.dilbert = TaggerConfig(
+        categories=list(categories),
+        decoding=settings.decoding,
+        category_table=target is not None,
+        heads=heads,
+        threshold=settings.threshold,
+        product_names=list(product_names) if "every mention" in heads else [],
+    ).to_dict()
     for lesson in lessons:
         outcome |= lesson.outcome
     finish(stage, network, model, facts, outcome)
@@ -89,54 +113,116 @@ def run_finetune(
 
 def _lessons(material: Material, recipe: Recipe) -> list[Lesson]:
     """A line for each way to adapt."""
-    return [lexicon_lesson(material, recipe.lexicon)]
+    return [
+        lexicon_lesson(material, recipe.lexicon),
+        self_training_lesson(material, recipe.self_training),
+        pattern_lesson(material, recipe.finetune.patterns),
+    ]
+
+
+def _heads(model: str, sources: Sequence[Source], settings: FinetuneSettings) -> list[str]:
+    """What the tagger gives beside terms: all that it gave before, and all that it can learn."""
+    if not (settings.opinion_weight and settings.sentiment_weight):
+        return []
+    heads = set(TaggerConfig.from_dict(tagger_settings(model)).heads)
+    if any(source.has_opinions for source in sources):
+        heads.add("opinions")
+    if len({source.marks_every_mention for source in sources}) > 1:
+        heads.add("every mention")
+    return sorted(heads)
+
+
+def _conventions(sources: Sequence[Source], heads: Sequence[str]) -> Conventions:
+    """A convention has a head of its own only beside the main one, which is the judged phrase."""
+    every = [number for number, source in enumerate(sources) if source.marks_every_mention]
+    short = [number for number, source in enumerate(sources) if source.has_short_opinions]
+    has_phrases = len(short) < sum(source.has_opinions for source in sources)
+    # The lexicon hints at a term wherever it stands, which is the every-mention convention.
+    return Conventions([*every, TARGET] * ("every mention" in heads), short * has_phrases)
 
 
 def _material(
-    labeled: Sequence[Review],
+    model: str,
+    sources: Sequence[Source],
     target: UnlabeledTarget,
-    tokenizer: FastTokenizer,
     recipe: Recipe,
     seed: int,
     scratch: Path,
+    heads: Sequence[str],
 ) -> Material:
     sample = list(sample_sentences(target.corpus, recipe.lexicon.target_sentences, seed, scratch))
+    labeled = [review for source in sources for review in source.reviews]
     lexicon = build_lexicon(sample, target.similarity, labeled, target.names)
     logger.info("Names of the product itself: %s.", ", ".join(lexicon.product_names) or "none")
-    return Material(labeled, sample, lexicon, tokenizer, seed)
+    return Material(
+        sources=sources,
+        sentences=sample,
+        categories=target.similarity.categories,
+        lexicon=lexicon,
+        tokenizer=load_tokenizer(model),
+        tag=partial(_tagged, model),
+        tags_the_product="every mention" in heads,
+        seed=seed,
+    )
 
 
-def _mixed(own: list[Row], lessons: Sequence[Lesson]) -> tuple[list[Row], list[Pool]]:
-    rows = own + [row for lesson in lessons for row in lesson.labeled]
-    pools = [Pool(len(rows), len(rows))]
-    for lesson in lessons:
-        rows += lesson.unlabeled
-        pools.append(Pool(len(lesson.unlabeled), round(lesson.ratio * pools[0].drawn)))
-    return rows, pools
+def _tagged(model: str, texts: Sequence[str]) -> list[Review]:
+    reviews = (Review(number, text) for number, text in enumerate(texts))
+    return list(tag_reviews(AspectExtractor.from_pretrained(model), reviews))
+
+
+def _patterns_about(
+    sources: Sequence[Source], count: int, tokenizer: FastTokenizer, seed: int
+) -> Lesson:
+    named = [source for source in sources if source.marks_every_mention] or sources
+    terms = [a.term.lower() for s in named for review in s.reviews for a in review.aspects]
+    reviews = pattern_reviews(terms, count, seed)
+    return Lesson(labeled=list(labeled_rows(reviews, tokenizer, MADE_UP)))
+
+
+def _mixed(own: Sequence[list[Row]], lessons: Sequence[Lesson]) -> tuple[list[Row], list[Pool]]:
+    """A source is drawn by the square root of its size, so that a small one is heard too."""
+    per_root = sum(map(len, own)) / max(sum(math.sqrt(len(rows)) for rows in own), 1)
+    parts = [(rows, round(per_root * math.sqrt(len(rows)))) for rows in own]
+    parts += [(list(lesson.labeled), len(lesson.labeled)) for lesson in lessons]
+    labeled = sum(drawn for _, drawn in parts)
+    parts += [(list(lesson.unlabeled), round(lesson.ratio * labeled)) for lesson in lessons]
+    return [row for rows, _ in parts for row in rows], [Pool(len(rows), n) for rows, n in parts]
 
 
 def _facts(
-    labeled: Sequence[Review],
+    sources: Sequence[Source],
     categories: Sequence[str],
     recipe: Recipe,
     seed: int,
     target: UnlabeledTarget | None,
+    heads: Sequence[str],
 ) -> dict[str, Any]:
+    labeled = [review for source in sources for review in source.reviews]
     sentiments = [aspect.sentiment for review in labeled for aspect in review.aspects]
-    is_polar = recipe.finetune.sentiment_weight > 0 and not {*sentiments}.isdisjoint(SENTIMENTS)
+    has_polarity = bool(heads) or not {*sentiments}.isdisjoint(SENTIMENTS)
+    is_polar = recipe.finetune.sentiment_weight > 0 and has_polarity
     spans = [(review.text, [aspect.span for aspect in review.aspects]) for review in labeled]
+    learnt: list[Any] = [spans, sentiments] if is_polar else [spans]
+    if heads:
+        learnt.append([[o.to_dict() for o in review.opinions or ()] for review in labeled])
+    settings = recipe.recorded()["finetune"]
     facts = {
         "stage": "finetune",
         "seed": seed,
-        "settings": recipe.recorded()["finetune"],
+        "settings": settings | {"opinion_weight": recipe.finetune.opinion_weight}
+        if heads
+        else settings,
         "labeled": {
             "texts": len(labeled),
             "aspects": sum(len(set(marked)) for _, marked in spans),
-            "digest": fingerprint(spans, sentiments) if is_polar else fingerprint(spans),
+            "digest": fingerprint(*learnt),
         },
         "categories": list(categories),
-        "gives": ["sentiment"] * is_polar + ["category"] * bool(target),
+        "gives": ["sentiment"] * is_polar + ["category"] * bool(target) + list(heads),
     }
+    if len(sources) > 1:
+        facts["sources"] = [source.facts() for source in sources]
     if target:
         facts["text"] = [target.corpus.facts()]
         facts["similarity"] = [target.similarity.digest()]

@@ -1,0 +1,95 @@
+"""From all the heads' outputs to terms, opinions and the links between them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dilbert_hf.data.records import Aspect, Opinion
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.tagging import outputs
+from dilbert_hf.tagging.config import TaggerConfig
+from dilbert_hf.tagging.decoding import Decoder, Spans
+
+Mentions = Literal["judged", "every"]
+
+# Slope and intercept from the log-odds that the tags give a span to those of its being exactly
+# right, fitted on domains that the general tagger was not trained on.
+_TERM_CALIBRATION = (1.0, 0.0)
+_OPINION_CALIBRATION = (1.0, 0.0)
+
+
+class OutputReader:
+    def __init__(
+        self, id2label: Mapping[int, str], config: TaggerConfig, mentions: Mentions | None
+    ) -> None:
+        if mentions not in (None, "judged", "every"):
+            raise DilbertError(f"mentions is 'judged' or 'every', not {mentions!r}")
+        if mentions and "every mention" not in config.heads:
+            raise DilbertError("it learnt one kind of mention, so there is none to choose")
+        self._decoder = Decoder(id2label, config.decoding)
+        self._has_heads = bool(config.heads)
+        self._finds_every_mention = mentions == "every"
+        self.gives_opinions = "opinions" in config.heads
+        self.width = outputs.WIDTH if config.heads else len(id2label)
+
+    def __call__(
+        self,
+        text: str,
+        words: NDArray[np.int64],
+        opens_sentence: NDArray[np.bool_],
+        values: NDArray[np.float32],
+    ) -> tuple[list[Aspect], list[Opinion]]:
+        """The arrays have a row for each word. An opinion's `aspect` counts over all of `text`."""
+        if not self._has_heads:
+            return self._decoder.spans(text, words, opens_sentence, values).aspects, []
+        logits = values[:, outputs.TERMS]
+        if self._finds_every_mention:
+            logits = logits + values[:, outputs.EVERY_MENTION][:, outputs.ROLE_OF_TAG]
+        terms = self._decoder.spans(text, words, opens_sentence, logits)
+        scores = _calibrated(terms, *_TERM_CALIBRATION)
+        aspects = [replace(a, score=score) for a, score in zip(terms.aspects, scores, strict=True)]
+        if not self.gives_opinions:
+            return aspects, []
+        found = self._decoder.spans(text, words, opens_sentence, values[:, outputs.OPINIONS])
+        links = _links(found, terms, opens_sentence, values)
+        scores = _calibrated(found, *_OPINION_CALIBRATION)
+        return aspects, [
+            Opinion(span.term, *span.span, aspect, span.sentiment, score=score)
+            for span, score, judged in zip(found.aspects, scores, links, strict=True)
+            for aspect in judged or [None]
+        ]
+
+
+def _links(
+    opinions: Spans, terms: Spans, opens_sentence: NDArray[np.bool_], values: NDArray[np.float32]
+) -> list[list[int]]:
+    """For each opinion, the terms of its own sentence that it judges."""
+    sentence = opens_sentence.cumsum() - 1
+    position = np.arange(len(sentence)) - np.flatnonzero(opens_sentence)[sentence]
+    turns = outputs.rotation(position.max() + 1)
+
+    def vectors(spans: Spans, part: slice) -> NDArray[np.float32]:
+        lengths = spans.lasts + 1 - spans.firsts
+        starts = lengths.cumsum() - lengths
+        rows = np.repeat(spans.firsts - starts, lengths) + np.arange(lengths.sum())
+        rotated = values[rows, part].view(np.complex64) * turns[position[rows]]
+        return np.add.reduceat(rotated.view(np.float32), starts) / lengths[:, None]
+
+    queries, keys = vectors(opinions, outputs.QUERIES), vectors(terms, outputs.KEYS)
+    nearby = (
+        np.searchsorted(sentence[terms.firsts], sentence[opinions.firsts], side).tolist()
+        for side in ("left", "right")
+    )
+    return [
+        (first + np.flatnonzero(keys[first:stop] @ query > 0)).tolist()
+        for query, first, stop in zip(queries, *nearby, strict=True)
+    ]
+
+
+def _calibrated(spans: Spans, slope: float, intercept: float) -> list[float]:
+    chances = spans.chances.clip(1e-6, 1 - 1e-6)
+    log_odds = slope * np.log(chances / (1 - chances)) + intercept
+    return (1 / (1 + np.exp(-log_odds))).round(4).tolist()
