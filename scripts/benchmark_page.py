@@ -1,9 +1,11 @@
 """The tables and the plot of docs/benchmark.md, from the results that benchmark.py keeps."""
 
+import math
 import re
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,13 @@ Result = dict[str, Any]
 Rows = dict[tuple[str, str], dict[str, list[Result]]]  # by recipe and encoder, then by pair
 
 PAPER_PAIRS = ["M-L", "L-M", "R-L", "L-R"]
+LEFT_OUT_DOMAINS = {
+    "Clothing": ("memd-clothing", "fashion"),
+    "Hotels": ("hotels", "memd-hotels"),
+    "Devices": ("devices",),
+    "Web services": ("services",),
+    "Grocery": ("grocery",),
+}
 
 # Table 1 of Lekhtman, Ziser and Reichart (2021).
 _QUOTED = {
@@ -24,12 +33,44 @@ _QUOTED = {
 def render_page(results: Sequence[Result], page: Path) -> None:
     """Fills the page's marked sections, and draws the plot beside it."""
     sections = _sections([result for result in results if result["split"] == "test"])
-    text = page.read_text("utf-8")
-    for name, shown in sections.items():
-        if marked := re.search(rf"<!-- {name} -->\n(.*?)<!-- /{name} -->", text, re.DOTALL):
-            text = text[: marked.start(1)] + _table(_rows(shown)) + text[marked.end(1) :]
-    page.write_text(text, "utf-8")
+    _fill(page, {name: _table(_rows(shown)) for name, shown in sections.items()})
     _plot(_rows(sections["results"]), page.with_suffix(".svg"))
+
+
+def render_left_out(results: Sequence[Result], page: Path) -> None:
+    """A domain's score is the mean over its sets, and a set's the mean over its seeds."""
+    runs: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in (result for result in results if result["split"] == "test"):
+        runs[" ".join([result["recipe"], *result["set"]])][result["name"]].append(result)
+
+    def table(part: str | None, domains: dict[str, Any]) -> str:
+        lines = [["Recipe", "Tagger", "Mean", *domains]]
+        for (recipe, by_set), tagger in product(runs.items(), ("general", "adapted")):
+            scores = {
+                name: statistics.mean(100 * r[tagger].get(part, r[tagger])["f1"] for r in seeds)
+                for name, seeds in by_set.items()
+            }
+            cells = [[scores[n] for n in sets if n in scores] for sets in domains.values()]
+            means = [statistics.mean(cell) if cell else math.nan for cell in cells]
+            figures = (f"{x:.1f}".replace("nan", "") for x in (sum(means) / len(means), *means))
+            lines.append([f"`{recipe}`", tagger, *figures])
+        return _markdown(lines)
+
+    with_opinions = {name: [name] for name in ("fashion", "grocery", "memd-clothing", "hotels")}
+    tables = {
+        "left_out": table(None, LEFT_OUT_DOMAINS),
+        "left_out_sentiment": table("with_sentiment", LEFT_OUT_DOMAINS),
+        "left_out_triplets": table("triplets", with_opinions),
+    }
+    _fill(page, tables)
+
+
+def _fill(page: Path, tables: dict[str, str]) -> None:
+    text = page.read_text("utf-8")
+    for name, table in tables.items():
+        if marked := re.search(rf"<!-- {name} -->\n(.*?)<!-- /{name} -->", text, re.DOTALL):
+            text = text[: marked.start(1)] + table + text[marked.end(1) :]
+    page.write_text(text, "utf-8")
 
 
 def _sections(results: Sequence[Result]) -> dict[str, list[Result]]:
@@ -87,6 +128,10 @@ def _table(rows: Rows) -> str:
         means = _means(row, across)
         mean = [f"{statistics.mean(means):.1f}" if means else ""] * has_mean
         lines.append([f"`{recipe}`", encoder, *mean, *(_cell(row[pair]) for pair in pairs)])
+    return _markdown(lines)
+
+
+def _markdown(lines: Sequence[Sequence[str]]) -> str:
     header, *body = (f"| {' | '.join(line)} |\n" for line in lines)
     return "".join([header, "|---" * len(lines[0]), "|\n", *body])
 

@@ -10,11 +10,16 @@ from dilbert_hf.data.inputs import Input
 
 logger = logging.getLogger(__name__)
 
+_SOURCE_HELP = (
+    "labelled reviews of other domains: files, named data sets such as laptops, or `general`, "
+    "a mixture of public sets (default: general)"
+)
+
 
 def register(commands: Any) -> None:
     summary = "Train an aspect tagger for a domain without labels. It is left in DIR/model."
     parser = options.add_command(commands, "adapt", summary, run)
-    parser.add_argument("--source", required=True, metavar="LABELED", help=options.LABELED_HELP)
+    parser.add_argument("--source", nargs="+", metavar="LABELED", help=_SOURCE_HELP)
     options.add_domain_flags(parser)
     training.add_output_flag(parser)
     options.add_recipe_flags(parser)

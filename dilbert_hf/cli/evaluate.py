@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
         categories=args.categories,
         errors=args.errors or 0,
         backend=args.backend,
+        mentions=args.mentions,
         device=args.device,
         batch_size=args.batch_size,
     )

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         from dilbert_hf.fingerprints import identify
 
         extractor = AspectExtractor.from_pretrained(
-            args.model, device=args.device, backend=args.backend
+            args.model, device=args.device, backend=args.backend, mentions=args.mentions
         )
         tag = partial(tag_reviews, extractor, batch_size=args.batch_size)
         quiet = args.output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
             with args.output.open("wb") as stream:
                 stream.writelines(review.to_json_line() for review in tag(progress))
         else:
-            identity = f"{identify(args.model)} {args.backend} {__version__}"
+            identity = f"{identify(args.model)} {args.backend} {args.mentions} {__version__}"
             extract_to_file(tag, identity, progress, args.output.resolve())
 
 

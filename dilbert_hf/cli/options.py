@@ -34,6 +34,11 @@ def add_inference_flags(parser: argparse.ArgumentParser) -> None:
         help="the ONNX ones run what `dilbert export` wrote (default: %(default)s)",
     )
     parser.add_argument("--batch-size", type=positive_int, metavar="N", help="at most N sentences")
+    parser.add_argument(
+        "--mentions",
+        choices=("judged", "every"),
+        help="the terms that carry an opinion (the default), or all; for a tagger from `general`",
+    )
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: the best there is)")
 
 

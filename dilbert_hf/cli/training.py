@@ -57,8 +57,9 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
-def describe_run(run: "Run") -> None:
+def describe_run(run: "Run", folder_is_the_result: bool = False) -> None:
     logger.info("Saved in %s.", run.model)
     if os.environ.get("RANK", "0") == "0":
-        for result in filter(None, [run.scores and describe_scores(run.scores), run.hub_url]):
+        results = [folder_is_the_result and run.model, run.scores and describe_scores(run.scores)]
+        for result in filter(None, [*results, run.hub_url]):
             print(result)

@@ -22,7 +22,13 @@ _ROWS_PER_GROUP = 20_000
 def write_mentions(records: Path, output: Path) -> None:
     """From a file of JSON Lines records to the format that `output`'s name asks for."""
     review_types = _review_types(records)
-    types = {"id": review_types["id"], **_ASPECT_TYPES}
+    has_opinions = bool(review_types.pop("opinions", None))
+    types = {
+        "id": review_types["id"],
+        **_ASPECT_TYPES,
+        **({"opinion": str} if has_opinions else {}),
+    }
+    own = list(types)[1:]
     kept = [name for name in review_types if name != "id"]
     for name in kept:
         heading = name
@@ -30,9 +36,9 @@ def write_mentions(records: Path, output: Path) -> None:
             heading = f"review_{heading}"  # a review's own "score" or "category"
         types[heading] = review_types[name]
     values = (
-        [record["id"], *map(aspect.get, ASPECT_KEYS), *map(record.get, kept)]
+        [record["id"], *map(mention.get, own), *map(record.get, kept)]
         for record in _records(records)
-        for aspect in record["aspects"]
+        for mention in _mentions(record)
     )
     rows = (list(map(_cell, row, types.values())) for row in values)
     with replacing(output) as draft:
@@ -40,6 +46,15 @@ def write_mentions(records: Path, output: Path) -> None:
             _write_parquet(draft, types, rows)
         else:
             write_csv(draft, chain([list(types)], rows), "\t" if suffix == ".tsv" else ",")
+
+
+def _mentions(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each term with the opinions of it, then each opinion that has no term."""
+    opinions = record.get("opinions", ())
+    for number, aspect in enumerate(record["aspects"]):
+        own = [opinion["text"] for opinion in opinions if opinion["aspect"] == number]
+        yield aspect | {"opinion": "; ".join(own) or None}
+    yield from (o | {"opinion": o["text"]} for o in opinions if o["aspect"] is None)
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
@@ -52,7 +67,7 @@ def _review_types(records: Path) -> dict[str, type]:
     seen: dict[str, set[type]] = {"id": set(), "text": set()}
     without_mention = 0
     for record in _records(records):
-        without_mention += not record.pop("aspects")
+        without_mention += not record.pop("aspects") and not record.get("opinions")
         for name, value in record.items():
             is_long = type(value) is int and abs(value) > 2**53  # a float would round it
             seen.setdefault(name, set()).add(str if is_long else type(value))

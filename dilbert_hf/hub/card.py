@@ -39,6 +39,7 @@ def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
         last=last,
         title=title,
         gives=last.get("gives", []),
+        sources=_sources(record),
         model_id=model_id,
         categories=next((s["categories"] for s in record["stages"][::-1] if s["categories"]), []),
         text=_as_text,
@@ -93,6 +94,14 @@ def _metadata(record: Record, title: str) -> ModelCardData:
         model_name=title if results else None,
         eval_results=results,
     )
+
+
+def _sources(record: Record) -> list[dict[str, Any]]:
+    """Each public set once, at its full size: adapting reads only a part of it again."""
+    listed: dict[Any, dict[str, Any]] = {}
+    for number, source in enumerate(s for x in record["stages"] for s in x.get("sources", ())):
+        listed.setdefault(source["name"] or number, source)
+    return list(listed.values())
 
 
 def _settings(stage: dict[str, Any]) -> str:

@@ -60,7 +60,7 @@ def run_recipe(
     if recipe.general:
         if not is_general_tagger(model):
             general = [source for source in labeled if source.is_general]
-            model = str(run_general(replace(recipe, model=model), general, recipe.general))
+            model = str(run_general(replace(recipe, model=model), general))
         labeled = thinned(labeled, _GENERAL_WORDS_READ_AGAIN, seed)
     unlabeled = None
     if recipe.tags_target_text:

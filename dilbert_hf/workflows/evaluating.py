@@ -7,6 +7,7 @@ from dilbert_hf.data.categories import Categories, read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.extraction.extractor import AspectExtractor, categorizer_of, tag_reviews
 from dilbert_hf.tagging.category_scoring import score_categories
+from dilbert_hf.tagging.findings import Mentions
 
 
 def evaluate(
@@ -16,6 +17,7 @@ def evaluate(
     categories: Categories | None = None,
     errors: int = 0,
     backend: str = "torch",
+    mentions: Mentions | None = None,
     device: str | None = None,
     batch_size: int | None = None,
     **reading: Any,
@@ -27,7 +29,7 @@ def evaluate(
         labeled: Reviews with their true aspects: a path, a named data set, or records.
         categories: The names that the second score leaves out, if not the tagger's own.
         errors: How many of the commonest misses and false alarms to list.
-        backend: As for `AspectExtractor`, like `device` and `batch_size`.
+        backend: As for `AspectExtractor`, like `mentions`, `device` and `batch_size`.
         reading: How to read `labeled`, as for `read_reviews`.
     """
     gold = Input.of(labeled, **reading).labeled("test")
@@ -41,7 +43,9 @@ def evaluate(
 
     state = process_state()
     device = device or (str(state.device) if backend == "torch" else None)
-    extractor = AspectExtractor.from_pretrained(model, device=device, backend=backend)
+    extractor = AspectExtractor.from_pretrained(
+        model, device=device, backend=backend, mentions=mentions
+    )
     start, stop = (len(gold) * (state.process_index + i) // state.num_processes for i in (0, 1))
     predicted = gather_object(list(tag_reviews(extractor, gold[start:stop], batch_size)))
     scores = once(lambda: score(gold, predicted, names or extractor.categories))

@@ -7,6 +7,7 @@ from typing import Any
 
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
+from dilbert_hf.data.sources import Source
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub import upload
 
@@ -61,22 +62,28 @@ class HeldOut:
 
     reviews: Sequence[Review] = ()
     name: str = "held-out labelled reviews"
+    marks_every_mention: bool = False
 
     @classmethod
     def read(cls, given: Input | None) -> "HeldOut":
         if not given:
             return cls()
-        return cls(given.labeled("test"), given.name if given.public_name else cls.name)
+        scored = Source(given.labeled("test"), given.public_name)
+        name = given.name if given.public_name else cls.name
+        return cls(scored.reviews, name, scored.marks_every_mention)
 
 
 def conclude(checkpoint: Path, sharing: Sharing, held_out: HeldOut | None = None) -> Run:
+    from dilbert_hf.tagging.model import tagger_settings
     from dilbert_hf.training.processes import once
     from dilbert_hf.training.run_folder import annotate
     from dilbert_hf.workflows.evaluating import evaluate
 
     scores = None
     if held_out and held_out.reviews:
-        scores = evaluate(checkpoint, held_out.reviews)
+        has_both = "every mention" in tagger_settings(str(checkpoint)).get("heads", ())
+        is_every = has_both and held_out.marks_every_mention  # a set is scored by its own rules
+        scores = evaluate(checkpoint, held_out.reviews, mentions="every" if is_every else None)
         evaluation = {"name": held_out.name, "texts": len(held_out.reviews), "scores": scores}
         once(lambda: annotate(checkpoint, {"evaluation": evaluation}))
     return Run(checkpoint.parent, checkpoint, scores, once(lambda: sharing.push(checkpoint)))

@@ -1,7 +1,6 @@
 """Training the tagger on the sources' labels, and on what the recipe makes of the target's text."""
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -23,19 +22,18 @@ from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.lexicon import categorizing
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.terms import build_lexicon
-from dilbert_hf.recipes.settings import FinetuneSettings, Recipe
+from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.config import TaggerConfig
-from dilbert_hf.tagging.loss import Conventions, LabelLoss, Loss, OpinionLoss, TaggerWithLoss
+from dilbert_hf.tagging.loss import LabelLoss, Loss, OpinionLoss, TaggerWithLoss
 from dilbert_hf.tagging.model import (
     build_in_threshold,
     load_for_tagging,
     set_dropout,
-    tagger_settings,
 )
-from dilbert_hf.tagging.rows import MADE_UP, TARGET, Row, collate, labeled_rows
+from dilbert_hf.tagging.rows import MADE_UP, collate, labeled_rows
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
-from dilbert_hf.training.batching import Pool
+from dilbert_hf.training.mixing import conventions_of, heads_for, mixed
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.common import begin, finish
@@ -63,7 +61,7 @@ def run_finetune(
 ) -> Path:
     """The target's categories are kept in the tagger's config."""
     settings = recipe.finetune
-    heads = _heads(model, sources, settings)
+    heads = heads_for(model, sources, settings)
     facts = _facts(sources, categories, recipe, seed, target, heads)
     facts |= {"is_general": True} if is_general else {}
     stage = begin(run, "model", model, settings, facts)
@@ -82,7 +80,7 @@ def run_finetune(
         product_names = material.lexicon.product_names
     elif settings.patterns:
         lessons = [_patterns_about(sources, settings.patterns, tokenizer, seed)]
-    rows, pools = _mixed(own, lessons)
+    rows, pools = mixed(own, lessons)
 
     tags = POLAR_TAGS if "sentiment" in facts["gives"] else TAGS
     tagger = load_for_tagging(model, tags, bool(heads))
@@ -92,7 +90,7 @@ def run_finetune(
     losses: list[Loss] = [LabelLoss(settings.sentiment_weight)]
     losses += [OpinionLoss(settings.opinion_weight)] * ("opinions" in heads)
     losses += [loss for lesson in lessons for loss in lesson.losses]
-    network = TaggerWithLoss(tagger, losses, _conventions(sources, heads))
+    network = TaggerWithLoss(tagger, losses, conventions_of(sources, heads))
     collator = partial(collate, tokenizer=tokenizer)
     outcome = train(network, rows, collator, settings, seed, stage.checkpoints, pools, losses)
 
@@ -118,27 +116,6 @@ def _lessons(material: Material, recipe: Recipe) -> list[Lesson]:
         self_training_lesson(material, recipe.self_training),
         pattern_lesson(material, recipe.finetune.patterns),
     ]
-
-
-def _heads(model: str, sources: Sequence[Source], settings: FinetuneSettings) -> list[str]:
-    """What the tagger gives beside terms: all that it gave before, and all that it can learn."""
-    if not (settings.opinion_weight and settings.sentiment_weight):
-        return []
-    heads = set(TaggerConfig.from_dict(tagger_settings(model)).heads)
-    if any(source.has_opinions for source in sources):
-        heads.add("opinions")
-    if len({source.marks_every_mention for source in sources}) > 1:
-        heads.add("every mention")
-    return sorted(heads)
-
-
-def _conventions(sources: Sequence[Source], heads: Sequence[str]) -> Conventions:
-    """A convention has a head of its own only beside the main one, which is the judged phrase."""
-    every = [number for number, source in enumerate(sources) if source.marks_every_mention]
-    short = [number for number, source in enumerate(sources) if source.has_short_opinions]
-    has_phrases = len(short) < sum(source.has_opinions for source in sources)
-    # The lexicon hints at a term wherever it stands, which is the every-mention convention.
-    return Conventions([*every, TARGET] * ("every mention" in heads), short * has_phrases)
 
 
 def _material(
@@ -178,16 +155,6 @@ def _patterns_about(
     terms = [a.term.lower() for s in named for review in s.reviews for a in review.aspects]
     reviews = pattern_reviews(terms, count, seed)
     return Lesson(labeled=list(labeled_rows(reviews, tokenizer, MADE_UP)))
-
-
-def _mixed(own: Sequence[list[Row]], lessons: Sequence[Lesson]) -> tuple[list[Row], list[Pool]]:
-    """A source is drawn by the square root of its size, so that a small one is heard too."""
-    per_root = sum(map(len, own)) / max(sum(math.sqrt(len(rows)) for rows in own), 1)
-    parts = [(rows, round(per_root * math.sqrt(len(rows)))) for rows in own]
-    parts += [(list(lesson.labeled), len(lesson.labeled)) for lesson in lessons]
-    labeled = sum(drawn for _, drawn in parts)
-    parts += [(list(lesson.unlabeled), round(lesson.ratio * labeled)) for lesson in lessons]
-    return [row for rows, _ in parts for row in rows], [Pool(len(rows), n) for rows, n in parts]
 
 
 def _facts(

@@ -3,13 +3,12 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from dilbert_hf.data.sources import GENERAL, Source
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.hub.record import lineage
-from dilbert_hf.recipes.settings import FinetuneSettings, Recipe
+from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.finetune import run_finetune
@@ -21,16 +20,14 @@ def is_general_tagger(model: str) -> bool:
     return any(stage.get("is_general") for stage in once(lambda: lineage(model))["stages"])
 
 
-def run_general(
-    recipe: Recipe, sources: Sequence[Source], settings: FinetuneSettings, seed: int = 0
-) -> Path:
+def run_general(recipe: Recipe, sources: Sequence[Source], seed: int = 0) -> Path:
     """Each encoder, mixture and schedule has a run folder of its own in the cache."""
-    plain = Recipe(name=recipe.name, model=recipe.model, cmlm=None, cpp=None)
+    settings = recipe.general or recipe.finetune
+    plain = Recipe(name=recipe.name, model=recipe.model, cmlm=None, cpp=None, finetune=settings)
     names = [source.name for source in sources]
     key = fingerprint(once(lambda: identify(recipe.model)), names, settings.recorded(), seed)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dilbert_hf")
     if not (cache / GENERAL / key / "model").exists():
         logger.info("The general tagger is trained first. Later runs reuse it.")
     with RunFolder.claim(cache / GENERAL / key, recipe=recipe.name, source=GENERAL) as run:
-        plain = replace(plain, finetune=settings)
         return run_finetune(run, recipe.model, sources, (), plain, seed, is_general=True)

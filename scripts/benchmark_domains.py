@@ -1,0 +1,110 @@
+"""Score the general tagger, before and after adapting, on domains that it never saw.
+
+    python scripts/benchmark_domains.py --recipes default best
+
+A result that is already in the file is not run again, so the same command resumes after a kill.
+"""
+
+import argparse
+import json
+import os
+import sys
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+from benchmark import ROOT, provenance, read_results
+from benchmark_page import LEFT_OUT_DOMAINS, Result, render_left_out
+from dilbert_hf.cli import report_to_standard_error
+from dilbert_hf.cli.options import assignments
+from dilbert_hf.cli.training import keep_freed_memory
+from dilbert_hf.data.categories import read_categories
+from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.named import DATASETS
+from dilbert_hf.data.records import Review
+from dilbert_hf.data.sources import general_sources
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.fingerprints import fingerprint
+from dilbert_hf.recipes.catalog import ON_GENERAL
+from dilbert_hf.recipes.overrides import choose_recipe
+from dilbert_hf.recipes.settings import Recipe
+from dilbert_hf.text.words import lowercase_words
+
+FOLDS = (("fashion", "memd-clothing", "services", "grocery"), ("hotels", "memd-hotels", "devices"))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    names = [name for sets in LEFT_OUT_DOMAINS.values() for name in sets]
+    parser.add_argument("--recipes", nargs="*", choices=ON_GENERAL, default=["default"])
+    parser.add_argument("--sets", nargs="+", choices=names, default=names)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="of adapting alone")
+    parser.add_argument("--model", help="instead of each recipe's own")
+    parser.add_argument("--set", action="append", default=[], metavar="PART.NAME=VALUE")
+    parser.add_argument("--split", choices=["test", "dev"], default="test", help="dev for ideas")
+    parser.add_argument("--runs", type=Path, default=ROOT / "runs" / "domains")
+    parser.add_argument("--results", type=Path, default=ROOT / "docs" / "results-domains.jsonl")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "benchmark.md")
+    return parser.parse_args()
+
+
+def scored_reviews(name: str, split: str) -> list[Review]:
+    """Dev is every third text of the train split, or the set's own dev split if it has no other."""
+    if split == "test":
+        return Input(name).labeled("test")
+    if DATASETS[name].train:
+        return Input(name).labeled("train")[::3]
+    return Input(f"{name}:dev").labeled("test")
+
+
+def run_set(recipe: Recipe, name: str, split: str, seed: int, folder: Path) -> Result:
+    from dilbert_hf.hub.record import read_record
+    from dilbert_hf.lexicon.products import NameCorrections
+    from dilbert_hf.training.pipeline import gather_text, run_recipe
+    from dilbert_hf.training.run_folder import RunFolder
+    from dilbert_hf.training.stages.common import Domain
+    from dilbert_hf.training.stages.general import run_general
+    from dilbert_hf.workflows.evaluating import evaluate
+
+    sources = general_sources(left_out=next(fold for fold in FOLDS if name in fold))
+    scored = scored_reviews(name, split)
+    known = {tuple(lowercase_words(r.text)) for source in sources for r in source.reviews}
+    general = run_general(recipe, sources)
+    with RunFolder.claim(folder, recipe=recipe.name, target=name) as run:
+        held_out = [*scored, *Input(name).labeled("test")]
+        corpus = gather_text(run, name, Input(name).texts(), held_out)
+        target, on_it = Domain(corpus, read_categories(name)), replace(recipe, model=str(general))
+        adapted = run_recipe(run, on_it, sources, None, target, NameCorrections(), seed)
+    return {
+        "general": evaluate(general, scored),
+        "adapted": evaluate(adapted, scored),
+        "scored_texts_in_sources": sum(tuple(lowercase_words(r.text)) in known for r in scored),
+        "unlabeled": corpus.facts(),
+        "mixed_precision": (read_record(adapted) or {})["stages"][-1]["outcome"]["mixed_precision"],
+    }
+
+
+def main() -> None:
+    args = parse_arguments()
+    report_to_standard_error()
+    keep_freed_memory()
+    precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+    for seed, recipe_name, name in product(args.seeds, args.recipes, args.sets):
+        recipe = choose_recipe(recipe_name, args.model, assignments(args.set), on_general=True)
+        key = fingerprint(recipe.recorded(), name, args.split, seed, precision)
+        if any(result["key"] == key for result in read_results(args.results)):
+            continue
+        result = {"key": key, "recipe": recipe_name, "name": name, "split": args.split}
+        result |= {"seed": seed, "set": args.set, "model": recipe.model, **provenance()}
+        result |= run_set(recipe, name, args.split, seed, args.runs / f"{name}-{key}")
+        with args.results.open("a") as file:
+            print(json.dumps(result | {"settings": recipe.recorded()}), file=file)
+        print(recipe_name, name, *(f"{result[x]['f1']:.3f}" for x in ("general", "adapted")))
+    render_left_out(read_results(args.results), args.page)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except DilbertError as error:
+        sys.exit(f"benchmark: {error}")

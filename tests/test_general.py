@@ -1,0 +1,226 @@
+"""Many sources, opinions and their links: from labelled rows to the records of each back end."""
+
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, record
+from transformers import AutoModelForTokenClassification
+
+import dilbert_hf
+from dilbert_hf import AspectExtractor, DilbertError
+from dilbert_hf.data import named
+from dilbert_hf.data.patterns import pattern_reviews
+from dilbert_hf.data.records import OPINION_KEYS, Aspect, Opinion, Review
+from dilbert_hf.data.rewriting import rewritten, with_aspects
+from dilbert_hf.data.sources import Source, general_names, thinned
+from dilbert_hf.tagging import outputs
+from dilbert_hf.tagging.loss import Conventions, LabelLoss, Words
+from dilbert_hf.tagging.rows import collate, labeled_rows
+from dilbert_hf.tagging.scoring import score
+from dilbert_hf.training.mixing import mixed
+
+THINGS = ["bed", "pool", "staff", "breakfast", "room"]
+
+
+def judged(text, terms, opinions):
+    """`opinions` are (words, number of the term, sentiment)."""
+
+    def place(words):
+        return words, text.index(words), text.index(words) + len(words)
+
+    aspects = tuple(Aspect(*place(term), sentiment="negative") for term in terms)
+    return Review("1", text, aspects, opinions=tuple(Opinion(*place(w), *x) for w, *x in opinions))
+
+
+CONTRAST = judged(
+    "The bed was too hard but great pool. Never again.",
+    ["bed", "pool"],
+    [("too hard", 0, "negative"), ("great", 1, "positive"), ("Never again", None, "negative")],
+)
+
+
+def plain_reviews():
+    for first in THINGS:
+        for second in set(THINGS) - {first}:
+            text = f"The {first} was dirty but great {second}. Never again."
+            felt = [("dirty", 0, "negative"), ("great", 1, "positive")]
+            yield judged(text, [first, second], [*felt, ("Never again", None, "negative")])
+
+
+@pytest.fixture(scope="module")
+def tagger(tiny, tmp_path_factory):
+    """It has learnt one shape of sentence by heart."""
+    settings = {"similarity.vectors": tiny(), "finetune.target_ratio": 0, "finetune.threshold": 0.5}
+    settings |= {"finetune.max_steps": 150, "finetune.learning_rate": 1e-2}
+    folder = tmp_path_factory.mktemp("opinions") / "run"
+    source = list(plain_reviews())
+    return dilbert_hf.adapt(
+        HOTEL_TEXTS, ["rooms"], folder, source=source, model=tiny(), settings=settings
+    ).model
+
+
+@pytest.fixture
+def mixture(host, tiny, tmp_path, monkeypatch):
+    """The flags of a quick run on `general`, whose sets are all the packaged sample."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    named.DATASETS["laptops"] = replace(named.DATASETS["laptops"], convention="every", credit="Us")
+    quick = ["general.max_steps=4", "general.patterns=20", "finetune.max_steps=3"]
+    return ["--model", tiny(), *(f"--set={x}" for x in [*quick, f"similarity.vectors={tiny()}"])]
+
+
+def test_opinions_find_their_terms_in_each_review_of_a_batch(tagger):
+    gold = list(plain_reviews())
+    records = AspectExtractor.from_pretrained(tagger)(["", *(review.text for review in gold)])
+    assert records[0]["opinions"] == []
+    for review, found in zip(gold, records[1:], strict=True):
+        assert [a["term"] for a in found["aspects"]] == [a.term for a in review.aspects]
+        assert [tuple(o.values())[:5] for o in found["opinions"]] == [
+            tuple(o.to_dict().values())[:5] for o in review.opinions
+        ]
+        assert {tuple(opinion) for opinion in found["opinions"]} == {OPINION_KEYS}
+    assert dilbert_hf.evaluate(tagger, gold)["triplets"]["f1"] == 1
+
+
+def test_the_checkpoint_is_a_stock_token_classifier_and_exports_whole(dilbert, tagger, tmp_path):
+    _, report = AutoModelForTokenClassification.from_pretrained(tagger, output_loading_info=True)
+    assert not any(report.values())
+    dilbert("export", tagger, "--output", tmp_path / "onnx")
+    texts = [review.text for review in plain_reviews()]
+    ours, exported = (
+        [[tuple(o.values())[:5] for o in found["opinions"]] for found in extractor(texts)]
+        for extractor in (
+            AspectExtractor.from_pretrained(tagger),
+            AspectExtractor.from_pretrained(tmp_path / "onnx", backend="onnx"),
+        )
+    )
+    assert ours == exported != [[]] * len(texts)
+
+
+def test_a_tagger_that_lost_its_heads_is_refused(tagger, tmp_path):
+    (shutil.copytree(tagger, tmp_path / "model") / "heads.safetensors").unlink()
+    with pytest.raises(DilbertError, match=r"lacks heads\.safetensors"):
+        AspectExtractor.from_pretrained(tmp_path / "model")
+
+
+def test_a_table_has_each_terms_opinions_and_a_row_for_one_without(dilbert, tagger, tmp_path):
+    (reviews := tmp_path / "in.txt").write_text("The bed was dirty but great pool. Never again.")
+    dilbert("extract", tagger, reviews, "--output", tmp_path / "out.csv")
+    rows = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    expected = [("bed", "dirty"), ("pool", "great"), ("", "Never again")]
+    assert [(row["term"], row["opinion"]) for row in rows] == expected
+
+
+def test_the_general_tagger_is_trained_once_and_its_card_lists_its_data(dilbert, mixture, tmp_path):
+    command = ["adapt", "--target", HOTELS, "--categories", "rooms,food", *mixture, "--output"]
+    assert dilbert(*command, tmp_path / "a").err.count("Training finetune") == 2
+    second = dilbert(*command, tmp_path / "b", "--source", "general", PHONES, "--seed", 1)
+    assert second.err.count("Training finetune") == 1
+    general, adapting = record(tmp_path / "b" / "model")["stages"]
+    assert [source["name"] for source in general["sources"]] == general_names()
+    assert [source["name"] for source in adapting["sources"]] == [None, *general_names()]
+    assert "| laptops | 70 | Us | none stated |" in (tmp_path / "a/model/README.md").read_text()
+
+    folder = dilbert("general", *mixture).out.strip()
+    assert record(tmp_path / folder)["stages"] == [general]
+    shutil.copytree(folder, tmp_path / "shared")
+    shutil.rmtree(tmp_path / "cache")
+    from_shared = dilbert(*command, tmp_path / "c", "--model", tmp_path / "shared")
+    assert from_shared.err.count("Training finetune") == 1
+
+    judged_only, every = (
+        json_lines(dilbert("extract", tmp_path / "a/model", HOTELS, *flags).out)
+        for flags in ([], ["--mentions", "every"])
+    )
+    assert judged_only != every
+
+
+def test_a_named_targets_domain_stays_out_of_the_mixture(dilbert, mixture, tmp_path):
+    dilbert(
+        "adapt", "--target", "hotels", "--categories", "rooms", *mixture, "--output", tmp_path / "a"
+    )
+    for stage in record(tmp_path / "a" / "model")["stages"]:
+        names = {source["name"] for source in stage["sources"]}
+        assert set(general_names()) - names == {"hotels", "memd-hotels"}
+
+
+def test_a_tagger_of_one_convention_has_none_to_choose(dilbert, default_run):
+    command = ["extract", default_run / "model", HOTELS, "--mentions", "every"]
+    assert "one kind of mention" in dilbert(*command, status=1).err
+    config = json.loads((default_run / "model" / "config.json").read_text())
+    assert config["dilbert"]["format_version"] == 1
+
+
+def test_another_convention_moves_its_own_offsets_and_shares_polarity():
+    values = torch.zeros(2, outputs.WIDTH, requires_grad=True)
+    columns = {"source": [0, 1], "tags": [1, 1], "sentiments": [0, 0]}
+    words = Words(values, {k: torch.tensor(v) for k, v in columns.items()}, Conventions([1]))
+    (slopes,) = torch.autograd.grad(LabelLoss(1)(words), values)
+    assert slopes[:, outputs.EVERY_MENTION].any(dim=1).tolist() == [False, True]
+    assert torch.equal(slopes[0, outputs.TERMS], slopes[1, outputs.TERMS])
+
+
+def test_pairs_point_at_their_words_in_a_batch(tokenizer):
+    rows = list(labeled_rows([CONTRAST, CONTRAST], tokenizer))
+    words = [
+        "The",
+        "bed",
+        "was",
+        "too",
+        "hard",
+        "but",
+        "great",
+        "pool",
+        ".",
+        "Never",
+        "again",
+        ".",
+    ] * 2
+    pairs = collate(rows, tokenizer)["words"]["pairs"].tolist()
+    spelt = [(" ".join(words[a:b]), *words[c:d], linked) for a, b, c, d, linked in pairs]
+    once = [("too hard", "bed", 1), ("too hard", "pool", 0), ("great", "bed", 0)]
+    assert spelt == [*once, ("great", "pool", 1)] * 2
+
+
+def test_rewriting_keeps_every_mark_on_its_words():
+    changed = rewritten(with_aspects(CONTRAST, lambda a: a.term != "bed"), [((4, 7), "sofa bed")])
+    changed = rewritten(changed, [((20, 23), "-"), ((36, 40), "spa")])
+    assert changed.text == "The sofa bed was too-rd but great spa. Never again."
+    assert [(o.text, o.aspect) for o in changed.opinions] == [
+        ("too-rd", None),
+        ("great", 0),
+        ("Never again", None),
+    ]
+    assert [changed.text[a.start : a.end] for a in changed.aspects] == ["spa"]
+
+
+def test_patterns_leave_no_markup_and_link_each_opinion_to_its_own_clause():
+    reviews = list(pattern_reviews(["USB 2 port", "a <b> [c]"], 3000, seed=0))
+    assert len({review.text for review in reviews}) > 2500
+    for review in reviews:
+        assert not set(review.text) & set("[]<>{}()|+"), review.text
+        assert [w for w in review.text.split() if w.isupper() and len(w) > 2 and w != "USB"] == []
+        assert all(review.text[a.start : a.end] == a.term for a in review.aspects)
+        linked = [o for o in review.opinions if o.aspect is not None]
+        assert [o.sentiment for o in linked] == [a.sentiment for a in review.aspects], review.text
+
+
+def test_sources_are_drawn_by_the_root_of_their_size():
+    _, pools = mixed([[{}] * 100, [{}] * 900], [])
+    assert [(pool.size, pool.drawn) for pool in pools] == [(100, 250), (900, 750)]
+    sizes = [100, 900, 900]
+    sources = [Source([Review("1", "a b")] * n, is_general=i < 2) for i, n in enumerate(sizes)]
+    kept = [len(source.reviews) for source in thinned(sources, words=400, seed=0)]
+    np.testing.assert_allclose(kept, [50, 150, 900], atol=1)
+
+
+def test_a_triplet_needs_its_term_its_words_and_its_sentiment():
+    hard, great, again = CONTRAST.opinions
+    wrong = (replace(hard, aspect=None), replace(great, sentiment="negative"), again)
+    scores = score([CONTRAST], [replace(CONTRAST, opinions=wrong)])["triplets"]
+    assert (scores["f1"], scores["support"]) == (pytest.approx(1 / 3), 3)
+    assert "triplets" not in score([CONTRAST], [replace(CONTRAST, opinions=None)])
