@@ -62,7 +62,7 @@ clauses:
     - WHO [(wasn't|weren't|was not) (disappointed|let down)] (by|with) THE <>
     - WHO [(liked|loved|enjoyed|love|recommend|appreciated)] THE <>
     - WHO('ve| have) [never (had|seen) (a|) better] <>
-    - WHO [(didn't|did not) expect] THE <> to be (so|this) [GOOD]
+    - WHO (didn't|did not) expect THE <> to be (so|this) [GOOD]
     - WHO (expected|thought|feared) THE <> (would be|might be) BAD, but it was [VERY GOOD]
     - THE <> [(exceeded|beat|surpassed|lived up to) (my|our|all) expectations]
     - THE <> (here|) WAS [BETTER] than RIVAL
