@@ -3,7 +3,7 @@
 import argparse
 import logging
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -116,6 +116,11 @@ def _recipe(args: argparse.Namespace) -> Recipe:
 
     switch = {args.stage: "on"} if args.stage in ("cmlm", "cpp") else {}
     recipe = choose_recipe(args.recipe, args.model, switch)
+    if args.stage == "finetune" and args.model:
+        from dilbert_hf.training.continuing import EarlierTagger
+
+        if earlier := EarlierTagger.of(args.model):
+            recipe = replace(recipe, finetune=earlier.settings(recipe.finetune))
     if args.config:
         values = read_settings(args.config)
         try:

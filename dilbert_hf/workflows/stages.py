@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dilbert_hf.data.inputs import Input
@@ -11,6 +11,7 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.settings import CmlmSettings, CppSettings, Recipe, SimilaritySettings
 from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.training.continuing import EarlierTagger
 from dilbert_hf.training.pipeline import gather_text
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.cmlm import run_cmlm
@@ -83,5 +84,10 @@ def finetune(
             target = UnlabeledTarget(corpus, table, names)
         categories = table.categories if table else job.categories
         recipe = job.recipe
-        tagger = run_finetune(run, recipe.model, labeled, categories, recipe, job.seed, target)
+        earlier = EarlierTagger.of(recipe.model)
+        if earlier and (target or list(categories) not in ([], earlier.config.categories)):
+            earlier = replace(earlier, keeps_categories=False)
+        tagger = run_finetune(
+            run, recipe.model, labeled, categories, recipe, job.seed, target, earlier=earlier
+        )
         return conclude(tagger, job.sharing, held_out)

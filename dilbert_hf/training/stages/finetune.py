@@ -33,6 +33,7 @@ from dilbert_hf.tagging.model import (
 )
 from dilbert_hf.tagging.rows import MADE_UP, collate, labeled_rows
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
+from dilbert_hf.training.continuing import EarlierTagger
 from dilbert_hf.training.mixing import conventions_of, heads_for, mixed
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
@@ -58,12 +59,14 @@ def run_finetune(
     seed: int,
     target: UnlabeledTarget | None = None,
     is_general: bool = False,
+    earlier: EarlierTagger | None = None,
 ) -> Path:
-    """The target's categories are kept in the tagger's config."""
+    """The target's categories are kept in the tagger's config, and so are `earlier`'s outputs."""
     settings = recipe.finetune
     heads = heads_for(model, sources, settings)
     facts = _facts(sources, categories, recipe, seed, target, heads)
     facts |= {"is_general": True} if is_general else {}
+    facts |= earlier.facts(facts) if earlier else {}
     stage = begin(run, "model", model, settings, facts)
     if stage.is_finished:
         return stage.path
@@ -90,19 +93,23 @@ def run_finetune(
     losses: list[Loss] = [LabelLoss(settings.sentiment_weight)]
     losses += [OpinionLoss(settings.opinion_weight)] * ("opinions" in heads)
     losses += [loss for lesson in lessons for loss in lesson.losses]
-    network = TaggerWithLoss(tagger, losses, conventions_of(sources, heads))
     collator = partial(collate, tokenizer=tokenizer)
+    losses += earlier.resume(tagger, heads, own, collator) if earlier else []
+    network = TaggerWithLoss(tagger, losses, conventions_of(sources, heads))
     outcome = train(network, rows, collator, settings, seed, stage.checkpoints, pools, losses)
 
     build_in_threshold(tagger, settings.threshold)
-    tagger.config.dilbert = TaggerConfig(
+    config = TaggerConfig(
         categories=list(categories),
         decoding=settings.decoding,
         category_table=target is not None,
         heads=heads,
         threshold=settings.threshold,
         product_names=list(product_names) if "every mention" in heads else [],
-    ).to_dict()
+    )
+    if earlier:
+        config = once(partial(earlier.hand_on, config, stage.draft))
+    tagger.config.dilbert = config.to_dict()
     for lesson in lessons:
         outcome |= lesson.outcome
     finish(stage, network, model, facts, outcome)
