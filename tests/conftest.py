@@ -101,3 +101,12 @@ def host(tmp_path, monkeypatch):
         monkeypatch.setenv("DILBERT_DATA", str(tmp_path / "data"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

@@ -53,7 +53,7 @@ def test_a_list_of_paths_is_several_files(tmp_path):
         assert list(Input.of(given).texts()) == ["From a", "From b"]
     assert len({review.id for review in read_reviews(paths)}) == 2
     for mistyped in ([str(paths[0]), "nowhere"], ["nowhere.csv"]):
-        with pytest.raises(DilbertError, match="nowhere.*no such file"):
+        with pytest.raises(DilbertError, match=r"nowhere.*no such file"):
             list(read_reviews(mistyped))
     assert list(Input.of(["home", ".", "Nice pool"]).texts()) == ["home", ".", "Nice pool"]
     assert texts_in([str(paths[0])]) == [str(paths[0])]

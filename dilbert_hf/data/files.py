@@ -1,6 +1,5 @@
-"""Paths, pipes and gzip files as seekable bytes, and bytes as numbered lines of text."""
+"""Paths, pipes and archives as seekable bytes, and bytes as numbered lines of text."""
 
-import codecs
 import gzip
 import io
 import logging
@@ -8,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,28 +18,20 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from dilbert_hf.data.errors import ReadError
-from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
 MAX_RECORD_LENGTH = 10_000_000  # characters
+TOO_LONG = f"longer than {MAX_RECORD_LENGTH:,} characters"
+DAMAGE = "\uffff"  # no character, so it can mark where a lenient reading met a bad byte
 
 _BLOCK = 1 << 20
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it begins with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_BAD_BYTE = re.compile("[\udc80-\udcff]")
-_UNREADABLE = re.compile("[\0\udc80-\udcff]")
-_GOOD_LETTER = re.compile("[^\x00-\x7f\udc80-\udcff]")
-_ANOTHER_SCRIPT = re.compile("[\udcc0-\udcff]{4}")  # Western words have no such run of accents
+# Code pages cannot be told apart on a few accents, so any other one has to be stated.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding=[\"'](?!(?i:utf))([\w-]+)")
-
-DAMAGE = "\uffff"  # no character, so it can mark where a lenient reading met a bad byte
+_UNREADABLE = re.compile("[\0\udc80-\udcff]")
+_GARBLED = re.compile("[\0\udc80-\udcff]|Ã[\xa0-¿]|â€|ðŸ|[À-ÿ]{4}")  # not Windows-1252 after all
 
 
 def max_unpacked_size(packed_size: int) -> int:
@@ -66,77 +58,74 @@ class InputFile:
         self.content.seek(0)
         return self.content.read(count)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
+    def lines(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[tuple[int, str]]:
         """Each line from the start, without its end. One reading at a time."""
-        with self._text(self._encoding) as text:
-            lines = iter(partial(text.readline, MAX_RECORD_LENGTH + 1), "")
-            for number, line in enumerate(lines, start=1):
-                if len(line) > MAX_RECORD_LENGTH:
-                    raise self.error(number, f"longer than {MAX_RECORD_LENGTH:,} characters")
-                if self.is_lenient:
-                    line = _UNREADABLE.sub(DAMAGE, line)
-                self._check(line, number)
-                yield number, line.removesuffix("\n").removeprefix("\ufeff")
+        with self._text() as text:
+            for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), start=1):
+                if len(line := line.removesuffix("\n")) > limit:
+                    raise self.error(number, f"longer than {limit:,} characters")
+                if not line.isascii() or "\0" in line:
+                    line = _UNREADABLE.sub(DAMAGE, line) if self.is_lenient else line
+                    line = self._checked(line, number).removeprefix("\ufeff")
+                yield number, line
 
     def blocks(self, check: bool = True) -> Iterator[str]:
         """The text from the start, for formats whose lines mean nothing."""
         number = 1
-        with self._text(self._encoding) as text:
+        with self._text() as text:
             for index, block in enumerate(iter(partial(text.read, _BLOCK), "")):
-                if check:
-                    self._check(block, number)
+                block = self._checked(block, number) if check else block
                 number += block.count("\n")
                 yield block if index else block.removeprefix("\ufeff")
 
-    def error(self, line: int, cause: str) -> DilbertError:
-        return DilbertError(f"{self.name}, line {line}: {cause}")
+    def error(self, line: int, cause: str, option: str | None = None) -> ReadError:
+        return ReadError(cause, f"line {line}", file=self.name, option=option)
 
-    def _check(self, text: str, first_line: int) -> None:
-        if not text.isascii() and (bad := _BAD_BYTE.search(text)):
-            line = first_line + text.count("\n", 0, bad.start())
-            raise ReadError(
-                f"not valid {self._encoding}", f"line {line}", file=self.name, option="encoding"
-            )
-        if (position := text.find("\0")) >= 0:
-            line = first_line + text.count("\n", 0, position)
+    def _checked(self, text: str, first_line: int) -> str:
+        is_guess = self._encoding == "cp1252" and not self.stated_encoding
+        if not (bad := (_GARBLED if is_guess else _UNREADABLE).search(text)):
+            return text
+        line = first_line + text.count("\n", 0, bad.start())
+        if bad[0] == "\0":
             raise self.error(line, "holds a zero byte, so this is not a text file")
+        raise self.error(line, f"not valid {self._encoding}, or of mixed encodings", "encoding")
 
     @cached_property
     def _encoding(self) -> str:
-        head = self.head(200)
-        marked = (encoding for mark, encoding in _MARKS.items() if head.startswith(mark))
-        if encoding := self.stated_encoding or next(marked, None):
-            return encoding
-        for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-            if zeros.count(0) > 0.8 * len(zeros):
-                return encoding
-        if declared := _XML_ENCODING.match(head):
-            return declared[1].decode()
-        bad = good = 0
-        with self._text("utf-8") as text:
-            for block in iter(partial(text.read, _BLOCK), ""):
-                if not block.isascii():
-                    if _ANOTHER_SCRIPT.search(block):
-                        return "utf-8"
-                    bad += len(_BAD_BYTE.findall(block))
-                    good += len(_GOOD_LETTER.findall(block))
-        # Windows-1252 is valid UTF-8 only by chance. More than that is UTF-8 with damage.
-        if bad > 4 * good and b"\0" not in head:
-            logger.warning("%s: not UTF-8, so read as Windows-1252 (see --encoding).", self.name)
-            return "cp1252"
-        return "utf-8"
+        import chardet
+
+        declared = _XML_ENCODING.match(self.head(200))
+        if stated := self.stated_encoding or (declared and declared[1].decode()):
+            return stated
+        # ASCII lines say nothing, and a later line that disagrees is better reported than averaged.
+        self.content.seek(0)
+        lines = iter(partial(self.content.readline, _BLOCK), b"")
+        sample = next((x for x in lines if not x.isascii() or x.count(0) > len(x) / 3), b"")
+        sample += self.content.read(1000) if 0 in sample else b""  # a wide line end is cut in two
+        found = chardet.detect(
+            sample,
+            max_bytes=2 * _BLOCK,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="utf-8",
+            compat_names=False,
+        )["encoding"]
+        if found == "cp1252":
+            logger.warning("%s: not UTF-8, so read as Windows-1252.", self.name)
+        return found or "utf-8"
 
     @contextmanager
-    def _text(self, encoding: str) -> Iterator[IO[str]]:
+    def _text(self) -> Iterator[IO[str]]:
+        encoding = self._encoding
         self.content.seek(0)
         try:
             text = io.TextIOWrapper(self.content, encoding, errors="surrogateescape")
         except LookupError:
-            raise DilbertError(f"{self.name}: there is no encoding {encoding!r}") from None
+            raise ReadError(f"there is no encoding {encoding!r}", file=self.name) from None
         try:
             yield text
         except UnicodeError as error:
-            raise DilbertError(f"{self.name}: not valid {encoding}, or cut off") from error
+            cause = f"not a text file in {encoding}, or one that is cut off"
+            raise ReadError(cause, file=self.name, option="encoding") from error
         finally:
             if not self.content.closed:
                 text.detach()
@@ -154,24 +143,53 @@ def open_input(path: str | os.PathLike[str], encoding: str | None = None) -> Ite
             try:
                 content = stack.enter_context(open(name, "rb"))
             except OSError as error:
-                raise DilbertError(f"{name}: {(error.strerror or 'unreadable').lower()}") from None
+                raise ReadError((error.strerror or "unreadable").lower(), file=name) from None
         if not content.seekable():
             pipe, content = content, stack.enter_context(TemporaryFile())
             shutil.copyfileobj(pipe, content)
         file = InputFile(name, content, encoding)
         if file.head(2) == b"\x1f\x8b":
-            file = InputFile(name, _unpack(file, stack.enter_context(TemporaryFile())), encoding)
+            file = InputFile(name, _gunzip(file, stack.enter_context(TemporaryFile())), encoding)
         yield file
 
 
-def _unpack(packed: InputFile, target: IO[bytes]) -> IO[bytes]:
+def is_hidden(relative: Path) -> bool:
+    """Also Office's lock files, and what macOS adds to an archive."""
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in relative.parts)
+
+
+def unzipped(file: InputFile) -> Iterator[tuple[str, InputFile]]:
+    """A zip's files, each with its name if there are several. Any other file is itself."""
+    if file.head(4) != b"PK\x03\x04" or not (
+        file.suffix == ".zip" or zipfile.is_zipfile(file.content)
+    ):
+        yield "", file
+        return
+    try:
+        archive = zipfile.ZipFile(file.content)
+        if (size := sum(x.file_size for x in archive.infolist())) > max_unpacked_size(file.size):
+            raise ReadError(f"unpacks to {size >> 20} MB, past the limit", file=file.name)
+        names = sorted(x for x in archive.namelist() if x[-1] != "/" and not is_hidden(Path(x)))
+        if {"[Content_Types].xml", "mimetype"} & set(names):  # an office document
+            yield "", file
+            return
+        for name in names:
+            with TemporaryFile() as content:
+                shutil.copyfileobj(archive.open(name), content)
+                member = InputFile(f"{file.name}/{name}", content, file.stated_encoding)
+                yield name * (len(names) > 1), member
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise ReadError("a damaged zip file, or one with a password", file=file.name) from error
+
+
+def _gunzip(packed: InputFile, target: IO[bytes]) -> IO[bytes]:
     limit = max_unpacked_size(packed.size)
     packed.content.seek(0)
     try:
         with gzip.open(packed.content) as stream:
             while block := stream.read(_BLOCK):
                 if target.tell() + target.write(block) > limit:
-                    raise DilbertError(f"{packed.name}: unpacks to over {limit // _BLOCK} MB")
+                    raise ReadError(f"unpacks to over {limit // _BLOCK} MB", file=packed.name)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise DilbertError(f"{packed.name}: a damaged gzip file: {error}") from error
+        raise ReadError(f"a damaged gzip file: {error}", file=packed.name) from error
     return target

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -13,10 +13,10 @@ from typing import Any
 
 from dilbert_hf.data import memory
 from dilbert_hf.data.errors import BadColumns, BadRecord, NoLabels, NoSuchColumn, ReadError
-from dilbert_hf.data.files import DAMAGE, InputFile, open_input
-from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured
+from dilbert_hf.data.files import DAMAGE, InputFile, is_hidden, open_input, unzipped
+from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured, unread
 from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
-from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion, Review
+from dilbert_hf.data.records import Aspect, Opinion, Review
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
@@ -75,14 +75,13 @@ def _read(
 ) -> Iterator[Review]:
     if options.format not in (None, *READERS):
         raise DilbertError(f"no format {options.format!r}; there are {', '.join(READERS)}")
-    if taken := [name for name in options.keep_columns if name in RECORD_KEYS]:
-        raise DilbertError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
     options = replace(options, notes=Counter())
     number = 0
     for name, id_prefix, records in _parts(source, options, lenient=on_bad_record is not None):
         for number, (place, parse) in enumerate(records, start=1):
             try:
-                parsed = parse()
+                if not (parsed := parse()):
+                    continue
                 if on_bad_record and DAMAGE in "".join(
                     map(str, [parsed.id, parsed.text, *parsed.columns.values()])
                 ):
@@ -95,8 +94,8 @@ def _read(
                 on_bad_record(name, error.place or place, error.cause)
                 continue
             identifier = str(number) if parsed.id is None else parsed.id
-            aspects = _without_opinions(parsed.aspects, options)
             identifier = f"{id_prefix}{identifier}" if id_prefix else identifier
+            aspects = sorted(dict.fromkeys(parsed.aspects), key=lambda aspect: aspect.span)
             opinions = _renumbered(parsed, aspects)
             yield Review(identifier, parsed.text, tuple(aspects), parsed.columns, opinions)
         for note, count in (+options.notes).items():
@@ -106,33 +105,21 @@ def _read(
         raise DilbertError(f"{_name(source)}: holds no reviews")
 
 
-def _without_opinions(spans: Sequence[Aspect], options: ReadOptions) -> list[Aspect]:
-    """Some files also mark the opinion words ("great"), under a label of their own."""
-    aspects = [span for span in spans if (span.category or "").lower() not in ("op", "opinion")]
-    options.notes["spans mark opinions, not aspects, and were left out"] += len(spans) - len(
-        aspects
-    )
-    return sorted(dict.fromkeys(aspects), key=lambda aspect: aspect.span)
-
-
 def _renumbered(parsed: Parsed, aspects: list[Aspect]) -> tuple[Opinion, ...] | None:
     if parsed.opinions is None:
         return None
-    places = {old: aspects.index(a) for old, a in enumerate(parsed.aspects) if a in aspects}
+    places = {aspect: index for index, aspect in enumerate(aspects)}
     opinions = (
-        o if o.aspect is None else replace(o, aspect=places.get(o.aspect)) for o in parsed.opinions
+        o if o.aspect is None else replace(o, aspect=places[parsed.aspects[o.aspect]])
+        for o in parsed.opinions
     )
     return tuple(sorted(dict.fromkeys(opinions), key=lambda opinion: opinion.span))
 
 
 def files_in(folder: Path) -> list[Path]:
     """All files below a folder but hidden ones and Office's lock files, in a fixed order."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    )
+    paths = (path for path in folder.rglob("*") if not is_hidden(path.relative_to(folder)))
+    return sorted(filter(Path.is_file, paths))
 
 
 def _name(source: Any) -> str:
@@ -145,7 +132,7 @@ def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[s
         if memory.is_dataset(source):
             yield name, "", structured.read_dataset(source, name, options)
         else:
-            yield name, "", structured.typed_rows(memory.rows_of(source), {}, options)
+            yield name, "", structured.read_collection(memory.rows_of(source), name, options)
     elif _is_dataset(Path(name)):
         yield name, "", structured.read_dataset(structured.open_dataset(name), name, options)
     else:
@@ -154,10 +141,12 @@ def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[s
         if not paths:
             raise DilbertError(f"{name}: the folder has no files")
         for path in paths:
-            with open_input(path, options.encoding) as file:
-                file.is_lenient = lenient
-                id_prefix = f"{path.relative_to(name).as_posix()}:" if is_folder else ""
-                yield file.name, id_prefix, _reader(file, options)(file, options)
+            with open_input(path, options.encoding) as whole:
+                for member, file in unzipped(whole):
+                    file.is_lenient = lenient
+                    parts = [path.relative_to(name).as_posix() if is_folder else "", member]
+                    id_prefix = "".join(f"{part}:" for part in parts if part)
+                    yield file.name, id_prefix, _reader(file, options)(file, options)
 
 
 def _is_dataset(path: Path) -> bool:
@@ -194,6 +183,8 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
         return "acos"
     if file.suffix in _SUFFIXES and not re.match(r"\[\s*\{", start):
         return _SUFFIXES[file.suffix]
+    if len(top) == 1 and structured.OUR_RECORD.match(file.head(1000)):  # its line is very long
+        return "jsonl"
     if file.suffix == ".json" or re.match(r'\{\s*"|\[\s*\{', start):
         return "jsonl" if len(top) > 1 and _is_json_object(top[0]) else "json"
     if re.match(r"<(\?xml|!DOCTYPE|sentences|Reviews)", start):
@@ -201,7 +192,9 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
     for kind, pattern in (("stars", lines.STARS), ("hashes", lines.HASHES), ("rated", lines.RATED)):
         if mostly(pattern):
             return kind
-    if options.text_column or options.id_column or sheets.has_header(file):
+    if known := unread.unread_lines(top):
+        raise ReadError(unread.refusal(known), file=file.name, option="format")
+    if options.text_column or options.id_column or sheets.has_header(top):
         return "csv"
     if conll.looks_like_conll(file):
         return "conll"

@@ -13,7 +13,7 @@ OPINION_KEYS = ("text", "start", "end", "aspect", "sentiment", "category", "scor
 SENTIMENTS = ("positive", "negative", "neutral")
 
 # JSON may hold these bare, but many readers of JSON Lines would end the line at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class Opinion:
     category: str | None = None
     score: float | None = None
 
+    @classmethod
+    def of(cls, words: Aspect, aspect: int | None = None) -> "Opinion":
+        return cls(words.term, *words.span, aspect, words.sentiment, words.category, words.score)
+
     @property
     def span(self) -> Span:
         return self.start, self.end
@@ -87,5 +91,7 @@ class Review:
         line = json.dumps(self.to_dict(), ensure_ascii=False, default=str)
         if "NaN" in line or "Infinity" in line:  # a carried column may hold these; JSON may not
             line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
+        for line_break, escape in _LINE_BREAKS.items():
+            line = line.replace(line_break, escape)
         # Half an emoji has no UTF-8, and its backslash escape is also its JSON escape.
-        return f"{line.translate(_LINE_BREAKS)}\n".encode(errors="backslashreplace")
+        return f"{line}\n".encode(errors="backslashreplace")

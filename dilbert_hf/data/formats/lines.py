@@ -10,10 +10,8 @@ from typing import Any
 
 from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.files import InputFile
-from dilbert_hf.data.formats.common import (
-    Parsed,
-    ReadOptions,
-    Records,
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
+from dilbert_hf.data.formats.labels import (
     from_pairs,
     from_tagged_words,
     join_words,

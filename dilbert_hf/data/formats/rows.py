@@ -1,136 +1,237 @@
-"""A row of named columns, from any table or JSON file, as a review."""
+"""Rows of named columns, from any table, JSON file or collection, as reviews."""
 
-import json
-import re
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import lru_cache
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from typing import Any
 
-from dilbert_hf.data.errors import (
-    BadColumns,
-    BadRecord,
-    NoLabels,
-    NoSuchColumn,
-    NoTextColumn,
-    listed,
+from dilbert_hf.data.errors import BadRecord, NoLabels, NoSuchColumn, ReadError, listed
+from dilbert_hf.data.formats.annotations import from_marks, marks_of
+from dilbert_hf.data.formats.columns import (
+    ABSENT,
+    ID_NAMES,
+    TEXT_NAMES,
+    Row,
+    cell,
+    choose_text,
+    find,
+    leaves,
+    plain,
 )
-from dilbert_hf.data.formats.common import (
-    Parsed,
-    ReadOptions,
-    checked_aspect,
-    from_tagged_words,
-    meaning_of,
-    stated_sentiment,
-)
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
+from dilbert_hf.data.formats.labels import from_tagged_words
 from dilbert_hf.data.formats.lines import from_word_ranges
-from dilbert_hf.data.records import RECORD_KEYS, Aspect, Opinion, Review
+from dilbert_hf.data.formats.unread import refusal, unread_columns
+from dilbert_hf.data.records import RECORD_KEYS, Review
 
-_TEXT_NAMES = frozenset(
-    {"text", "review", "reviews", "reviewtext", "reviewbody", "reviewcontent", "body", "content"}
-    | {"comment", "comments", "sentence", "feedback"}
-)
-_ID_NAMES = frozenset({"id", "reviewid"})
+logger = logging.getLogger(__name__)
+
+# Each row's place and the row: a dictionary, a bare text, a Review, or the BadRecord that it is.
+Rows = Iterator[tuple[str, Any]]
+
+_SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 2_000_000
 _TOKEN_NAMES = frozenset({"tokens", "words"})
 _TAG_NAMES = frozenset({"tags", "nertags", "labels"})
-_SPAN_NAMES = frozenset({"label", "labels", "entities"})  # doccano's
 
 
-def names_text(name: str, options: ReadOptions) -> bool:
-    """Whether a header cell could name the text column."""
-    wanted = options.text_column
-    return _plain(name) == _plain(wanted) if wanted else _plain(name) in _TEXT_NAMES
+@dataclass(frozen=True)
+class Header:
+    """The columns of a table, which every row has. Rows of JSON may each lack some."""
+
+    names: Iterable[str]
+    place: str | None = None
+    is_sure: bool = True  # a CSV's first row may just as well be its first review
 
 
-def is_usual_name(name: str) -> bool:
-    return _plain(name) in _TEXT_NAMES | _ID_NAMES
+@dataclass
+class _Layout:
+    """What is decided once for a file, from its first rows."""
+
+    kept: list[str]
+    text: str = "text"
+    not_text: set[str] = field(default_factory=set)
+    may_be_unlabeled: bool = False
 
 
-def parse_row(row: Any, options: ReadOptions) -> Parsed:
+def read_rows(
+    open_rows: Callable[[], Rows], source: str, options: ReadOptions, header: Header | None = None
+) -> Records:
+    """`open_rows` is called twice: to find the columns, and then to read."""
+    try:
+        layout = _layout(open_rows(), source, options, header)
+    except ReadError as error:
+        error.file = error.file or source
+        error.place = error.place or (header.place if header else None)
+        raise
+    options.notes.clear()  # the second reading counts them again
+    for place, row in open_rows():
+        yield place, partial(_parse, row, layout, options)
+
+
+def _layout(rows: Rows, source: str, options: ReadOptions, header: Header | None) -> _Layout:
+    sample, size, first_error = [], 0, None
+    for place, row in islice(rows, _SAMPLE_ROWS):
+        if isinstance(row, BadRecord):
+            row.place, first_error = row.place or place, first_error or row
+            continue
+        sample.append(row)
+        if (size := size + _length(row)) > _SAMPLE_CHARACTERS:
+            break
+    if header and not sample:
+        sample = [dict.fromkeys(header.names, "")]
+    if not sample:
+        return _Layout(list(options.keep_columns))
+
+    def lacking(test: Callable[[Any], bool]) -> bool:
+        """A rare key of JSON may first appear anywhere, so the search goes on past the sample."""
+        if any(map(test, sample)):
+            return False
+        found = None if header else next((row for _, row in rows if test(row)), None)
+        sample.extend([found] if found else [])
+        return not found
+
+    def has(name: str, row: Any) -> bool:
+        return cell(row.columns if isinstance(row, Review) else row, name) is not ABSENT
+
+    def columns() -> list[str]:
+        records = (row for row in sample if isinstance(row, dict))
+        return list(dict.fromkeys(path for row in records for path, _, _ in leaves(row)))
+
+    kept = []
+    for name in options.keep_columns:
+        is_list = "," in name and name not in columns()
+        kept += list(filter(None, map(str.strip, name.split(",")))) if is_list else [name]
+    if taken := [name for name in kept if name in RECORD_KEYS]:
+        raise ReadError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
+    layout = _Layout(kept, options.text_column or "text")
+    has_records = any(isinstance(row, dict) for row in sample)
+    for name in filter(None, [has_records and options.text_column, options.id_column, *kept]):
+        if lacking(partial(has, name)):
+            raise NoSuchColumn(f"no column {name!r} among {listed(columns() or ['text'])}")
+    if options.labels != "ignore" and (known := unread_columns(set(columns()) - set(kept))):
+        if options.labels == "require" or not options.text_column:
+            raise ReadError(refusal(known))
+        logger.warning("%s: this is %s, whose labels are not read.", source, known)
+    if not options.text_column and any(_needs_text(row, options) for row in sample):
+        lacking(lambda row: isinstance(row, dict) and _has_text(row))
+        records = [row for row in sample if _needs_text(row, options)]
+        try:
+            found = choose_text(records, source, bool(header and not header.is_sure))
+        except ReadError as error:  # bad rows may be why too little is known
+            raise first_error or error from None
+        layout.text, layout.not_text = found[0], set(columns()) - set(found)
+    if options.labels == "require" and has_records and not any(map(_is_ours, sample)):
+        layout.may_be_unlabeled = not lacking(_has_labels)
+    return layout
+
+
+def _length(row: Any) -> int:
+    values = row.values() if isinstance(row, dict) else [row]
+    return sum(len(value) for value in values if isinstance(value, str))
+
+
+def _has_text(row: Row) -> bool:
+    return any(isinstance(value, str) and " " in value.strip() for *_, value in leaves(row)) or any(
+        plain(name) in TEXT_NAMES for name in row
+    )
+
+
+def _has_labels(row: Any) -> bool:
+    try:
+        return isinstance(row, dict) and marks_of(row) is not None
+    except BadRecord:  # reported with its place when the row is read
+        return True
+
+
+def _is_ours(row: Any) -> bool:
+    """In our own records, a kept "comment" is not the text, nor a "review_id" the id."""
+    return isinstance(row, dict) and tuple(row)[:3] == RECORD_KEYS
+
+
+def _needs_text(row: Any, options: ReadOptions) -> bool:
+    if not isinstance(row, dict) or _is_ours(row) or "quadruples" in row:
+        return False
+    return not _tokens_column(row, tuple(row), options)
+
+
+def _parse(row: Any, layout: _Layout, options: ReadOptions) -> Parsed | None:
+    if isinstance(row, BadRecord):
+        raise row
     if isinstance(row, Review):
-        return _from_review(row, options)
+        labels = ((), None) if options.labels == "ignore" else (row.aspects, row.opinions)
+        kept = _kept(row.columns, layout) or row.columns
+        return Parsed(row.text, labels[0], row.id, kept, labels[1])
     if isinstance(row, str):
-        row = {options.text_column or "text": row}
-    if not isinstance(row, Mapping):
-        raise BadRecord("expected a text, or an object with one")
+        row = {layout.text: row}
+    if not isinstance(row, dict):
+        raise BadRecord(f"expected a text or an object with one, not {type(row).__name__}")
     names = tuple(row)
-    if names[:3] == RECORD_KEYS and len(names) > 3:  # ours: a kept "comment" is not its text
-        options = replace(
-            options, text_column=options.text_column or "text", id_column=options.id_column or "id"
-        )
-    tokens = _find(names, _TOKEN_NAMES, "tokens")
-    if "raw_words" in row and "quadruples" in row:
+    parsed: Parsed | None
+    if "quadruples" in row and "raw_words" in row:
         parsed = _from_memd(row, options)
-    elif tokens and isinstance(row[tokens], list) and _tokens_are_needed(names, options):
+    elif tokens := _tokens_column(row, names, options):
         parsed = _from_tokens(row, tokens, options)
-    else:
-        parsed = _from_text(row, options)
-    id_name = _choose(names, options.id_column, _ID_NAMES, "id")
-    identifier = row[id_name] if id_name else None
-    if identifier is not None and type(identifier) not in (str, int):
-        identifier = str(identifier)
-    kept = {name: row[_named(names, name)] for name in options.keep_columns}
-    return replace(parsed, id=identifier, columns=kept)
+    elif not (parsed := _from_text(row, layout, options)):
+        return None
+    id_name = options.id_column or ("id" if _is_ours(row) else find(names, ID_NAMES, "id-column"))
+    if id_name and (found := cell(row, id_name)) is not ABSENT and found is not None:
+        parsed.id = found if type(found) in (str, int) else str(found)
+    parsed.columns = _kept(row, layout)
+    return parsed
 
 
-def _from_review(review: Review, options: ReadOptions) -> Parsed:
-    names = tuple(review.columns)
-    kept = {name: review.columns[_named(names, name)] for name in options.keep_columns}
-    if options.labels == "ignore":
-        return Parsed(review.text, (), review.id, kept or review.columns)
-    return Parsed(review.text, review.aspects, review.id, kept or review.columns, review.opinions)
+def _kept(row: Row, layout: _Layout) -> dict[str, Any]:
+    return {name: None if (x := cell(row, name)) is ABSENT else x for name in layout.kept}
 
 
-def _tokens_are_needed(names: tuple[str, ...], options: ReadOptions) -> bool:
-    """Beside a text column, tokens matter only as the carriers of tags."""
-    if not any(names_text(name, options) for name in names):
-        return not options.text_column
-    has_tags = _find(names, _TAG_NAMES, "tags") is not None
-    return has_tags and options.labels != "ignore" and "aspects" not in names
-
-
-def _from_text(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
-    names = tuple(row)
-    if not (text_name := _choose(names, options.text_column, _TEXT_NAMES, "text")):
-        raise NoTextColumn("no column is clearly the text", option="text-column", choices=names)
-    text = row[text_name]
-    if text is None or text == "":
+def _from_text(row: Row, layout: _Layout, options: ReadOptions) -> Parsed | None:
+    text = cell(row, layout.text)
+    if text is ABSENT and not options.text_column:
+        synonyms = (x for x in row if plain(x) in TEXT_NAMES and x not in layout.not_text)
+        text = next((row[name] for name in synonyms), None)
+    if text is None or text is ABSENT or text == "":
         options.notes["rows have an empty text"] += 1
         text = ""
     if not isinstance(text, str):
-        raise BadRecord(f"{text_name!r} holds a {type(text).__name__}, not text")
+        raise BadRecord(f"{layout.text!r} holds a value of type {type(text).__name__}, not text")
     if options.labels == "ignore":
         return Parsed(text)
-    if (spans := _span_list(row)) is None and options.labels == "require":
-        raise NoLabels(f"no labels: expected 'aspects', or tokens and tags, in {listed(names)}")
-    aspects = [_aspect(text, span, options) for span in spans or ()]
-    return Parsed(text, aspects, opinions=_opinions(row, text, len(aspects), options))
+    if (marks := marks_of(row)) is not None:
+        return from_marks(text, marks, row, options)
+    if options.labels == "optional":
+        return Parsed(text)
+    if not layout.may_be_unlabeled:
+        raise NoLabels(f"no labels: expected 'aspects', or tokens and tags, in {listed(row)}")
+    options.notes["rows were never labelled, and were left out"] += 1
+    return None
 
 
-def _opinions(
-    row: Mapping[str, Any], text: str, aspects: int, options: ReadOptions
-) -> list[Opinion] | None:
-    """Those of one of our own records. A user's column of that name is no concern of ours."""
-    spans = row.get("opinions")
-    if "aspects" not in row or "opinions" in options.keep_columns or not isinstance(spans, list):
+def _tokens_column(row: Row, names: tuple[str, ...], options: ReadOptions) -> str | None:
+    """Beside a text column, tokens matter only as the carriers of tags."""
+    if not (tokens := find(names, _TOKEN_NAMES)) or not isinstance(row[tokens], list):
         return None
-    if not all(isinstance(span, Mapping) and "start" in span for span in spans):
-        return None
-    opinions = []
-    for span in spans:
-        words, index = (
-            _aspect(text, {**span, "term": span.get("text")}, options),
-            span.get("aspect"),
-        )
-        if index is not None and (type(index) is not int or index not in range(aspects)):
-            raise BadRecord(f"an opinion is of aspect {index!r}, but there are {aspects}")
-        opinions.append(
-            Opinion(words.term, *words.span, index, words.sentiment, words.category, words.score)
-        )
-    return opinions
+    if not options.text_column and not any(plain(name) in TEXT_NAMES for name in names):
+        return tokens
+    has_tags = find(names, _TAG_NAMES) is not None
+    return tokens if has_tags and options.labels != "ignore" and "aspects" not in names else None
 
 
-def _from_memd(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
+def _from_tokens(row: Row, tokens_name: str, options: ReadOptions) -> Parsed:
+    tokens, tags_name = row[tokens_name], find(tuple(row), _TAG_NAMES)
+    if not all(isinstance(token, str) for token in tokens):
+        raise BadRecord(f"{tokens_name!r} is not a list of strings")
+    if options.labels == "ignore" or (not tags_name and options.labels == "optional"):
+        return Parsed(" ".join(tokens))
+    tags = row[tags_name] if tags_name else None
+    if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
+        raise BadRecord("expected 'tags', a list of names such as O and B-ASP (or a ClassLabel)")
+    return from_tagged_words(tokens, tags)
+
+
+def _from_memd(row: Row, options: ReadOptions) -> Parsed:
     try:
         words = row["raw_words"].split()
         quads = [
@@ -148,85 +249,8 @@ def _from_memd(row: Mapping[str, Any], options: ReadOptions) -> Parsed:
         raise BadRecord("expected quadruples with an aspect, an opinion and a sentiment") from None
 
 
-def _word_range(words: list[str], span: Mapping[str, Any]) -> tuple[int, int]:
+def _word_range(words: list[str], span: Row) -> tuple[int, int]:
     first, stop = span["from"], span["to"]
     if first == -1 or words[first:stop] == span["term"]:
         return first, stop
     raise BadRecord(f"words {first} to {stop} are {words[first:stop]}, not {span['term']}")
-
-
-def _from_tokens(row: Mapping[str, Any], tokens_name: str, options: ReadOptions) -> Parsed:
-    tokens, tags_name = row[tokens_name], _find(tuple(row), _TAG_NAMES, "tags")
-    if not all(isinstance(token, str) for token in tokens):
-        raise BadRecord(f"{tokens_name!r} is not a list of strings")
-    if options.labels == "ignore" or (not tags_name and options.labels == "optional"):
-        return Parsed(" ".join(tokens))
-    tags = row[tags_name] if tags_name else None
-    if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
-        raise BadRecord("expected 'tags', a list of names such as O and B-ASP (or a ClassLabel)")
-    return from_tagged_words(tokens, tags)
-
-
-def _span_list(row: Mapping[str, Any]) -> list[Any] | None:
-    if name := _find(tuple(row), frozenset({"aspects"}), "aspects"):
-        spans = row[name]
-        try:
-            spans = json.loads(spans or "[]") if isinstance(spans, str) else spans
-        except (ValueError, RecursionError):
-            spans = None
-        if not isinstance(spans, list):
-            raise BadRecord(f"{name!r} is not a list of aspects")
-        return spans
-    lists = (row[name] for name in row if name in _SPAN_NAMES and isinstance(row[name], list))
-    return next((spans for spans in lists if all(isinstance(x, list | dict) for x in spans)), None)
-
-
-def _aspect(text: str, span: Any, options: ReadOptions) -> Aspect:
-    if isinstance(span, list) and len(span) == 3:
-        span = dict(zip(("start", "end", "label"), span, strict=True))
-    if not isinstance(span, Mapping):
-        raise BadRecord(f"the aspect {span!r} is not an object with a start and an end")
-    start, end = (span.get(edge, span.get(f"{edge}_offset")) for edge in ("start", "end"))
-    polarity = span.get("sentiment", span.get("polarity"))
-    named = meaning_of(span.get("label"))
-    labels = {
-        "score": span.get("score"),
-        "sentiment": stated_sentiment(polarity) or named["sentiment"],
-        "sentiment_score": span.get("sentiment_score"),
-        "category": span.get("category") or named["category"],
-    }
-    for name in ("score", "sentiment_score"):
-        if not isinstance(labels[name], int | float | None):
-            raise BadRecord(f"the {name} {labels[name]!r} is not a number")
-    if not isinstance(labels["category"], str | None):
-        raise BadRecord(f"the category {labels['category']!r} is not text")
-    return checked_aspect(text, span.get("term"), start, end, options.notes, **labels)
-
-
-def _choose(
-    names: tuple[str, ...], wanted: str | None, usual: frozenset[str], role: str
-) -> str | None:
-    return _named(names, wanted) if wanted else _find(names, usual, role)
-
-
-def _named(names: tuple[str, ...], wanted: str) -> str:
-    found = wanted if wanted in names else _find(names, frozenset({_plain(wanted)}), wanted)
-    if found is None:
-        raise NoSuchColumn(f"no column {wanted!r} among {listed(names)}")
-    return found
-
-
-@lru_cache(maxsize=256)
-def _find(names: tuple[str, ...], usual: frozenset[str], role: str) -> str | None:
-    found = [name for name in names if _plain(name) in usual]
-    if len(found) > 1:
-        cause = f"{listed(found)} could each be the {role}"
-        if role not in ("text", "id"):
-            raise BadColumns(f"{cause}; rename one")
-        kind = NoTextColumn if role == "text" else BadColumns
-        raise kind(cause, option=f"{role}-column", choices=names)
-    return found[0] if found else None
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold() or name

@@ -2,92 +2,67 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+from xml.parsers.expat import ErrorString
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
+from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
-from dilbert_hf.data.errors import BadRecord
-from dilbert_hf.data.files import MAX_RECORD_LENGTH, InputFile
-from dilbert_hf.data.formats.common import (
-    Parsed,
-    ReadOptions,
-    Records,
+from dilbert_hf.data.errors import BadRecord, ReadError
+from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
+from dilbert_hf.data.formats.labels import (
     checked_aspect,
     from_pairs,
     stated_sentiment,
 )
 from dilbert_hf.data.formats.lines import IMPLICIT, REWORDED
-from dilbert_hf.errors import DilbertError
 
 MAX_DEPTH = 100
 
-
-class _Sentences:
-    """A parser target that builds each `<sentence>` and nothing around it."""
-
-    def __init__(self, file: InputFile) -> None:
-        self.parser = DefusedXMLParser(target=self)
-        self.finished: list[tuple[int, Element]] = []
-        self._file = file
-        self._builder: TreeBuilder | None = None
-        self._depth = self._first_line = self._length = 0
-
-    @property
-    def line(self) -> int:
-        return self.parser.parser.CurrentLineNumber
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise self._file.error(self.line, f"nested more than {MAX_DEPTH} deep")
-        if tag == "sentence":
-            if self._builder is not None:
-                raise self._file.error(self.line, "a <sentence> inside another")
-            self._builder, self._first_line, self._length = TreeBuilder(), self.line, 0
-        if self._builder is not None:
-            self._builder.start(tag, attributes)
-
-    def data(self, text: str) -> None:
-        if self._builder is not None:
-            self._length += len(text)
-            if self._length > MAX_RECORD_LENGTH:
-                raise self._file.error(self.line, f"longer than {MAX_RECORD_LENGTH:,} characters")
-            self._builder.data(text)
-
-    def end(self, tag: str) -> None:
-        self._depth -= 1
-        if self._builder is not None:
-            element = self._builder.end(tag)
-            if tag == "sentence":
-                self.finished.append((self._first_line, element))
-                self._builder = None
+_LINE = " line"  # no attribute in a file can have this name
 
 
 def read_semeval(file: InputFile, options: ReadOptions) -> Records:
-    sentences = _Sentences(file)
+    def element(tag: str, attributes: dict[str, str]) -> Element:
+        return Element(tag, {**attributes, _LINE: str(parser.parser.CurrentLineNumber)})
+
+    parser = DefusedXMLParser(target=TreeBuilder(element_factory=element))
+    blocks = file.blocks()
+    blocks = chain([next(blocks, "").lstrip()], blocks)
+    source: Any = SimpleNamespace(read=lambda _: next(blocks, ""))
+    parents: list[Element] = []
     count = 0
     try:
-        for index, block in enumerate(file.blocks()):
-            sentences.parser.feed(block if index else block.lstrip())
-            for line, element in sentences.finished:
-                yield f"line {line}", partial(_parse, element, options)
-            count += len(sentences.finished)
-            sentences.finished.clear()
-        sentences.parser.close()
+        for event, node in iterparse(source, ("start", "end"), parser):
+            if event == "start":
+                parents.append(node)
+                if len(parents) > MAX_DEPTH:
+                    raise file.error(int(node.attrib[_LINE]), f"nested more than {MAX_DEPTH} deep")
+            elif parents.pop().tag == "sentence":
+                count += 1
+                yield f"line {node.attrib[_LINE]}", partial(_parse, node, options)
+            if event == "end" and parents and all(x.tag != "sentence" for x in parents):
+                parents[-1].remove(node)  # so that memory stays flat
     except DefusedXmlException:
-        raise file.error(sentences.line, "declares entities, which are never expanded") from None
+        line = parser.parser.CurrentLineNumber
+        raise file.error(line, "declares entities, which are never expanded") from None
     except ParseError as error:
-        raise file.error(error.position[0], f"bad XML: {str(error).partition(':')[0]}") from None
+        raise file.error(error.position[0], f"bad XML: {ErrorString(error.code)}") from None
     if not count:
-        raise DilbertError(f"{file.name}: has no <sentence>, so it is not SemEval XML")
+        raise ReadError("has no <sentence>, so it is not SemEval XML", file=file.name)
 
 
 def _parse(sentence: Element, options: ReadOptions) -> Parsed:
     if (element := sentence.find("text")) is None:
         raise BadRecord("the sentence has no <text>")
-    text = "".join(element.itertext())
+    if sentence.find(".//sentence") is not None:
+        raise BadRecord("a <sentence> inside another")
+    if len(text := "".join(element.itertext())) > MAX_RECORD_LENGTH:
+        raise BadRecord(TOO_LONG)
     labels = [*sentence.iter("aspectTerm"), *sentence.iter("Opinion")]
     pairs = []
     for label in labels:

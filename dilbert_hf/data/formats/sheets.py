@@ -6,53 +6,61 @@ import logging
 import re
 import warnings
 import zipfile
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from dilbert_hf.data.errors import NoTextColumn, ReadError
-from dilbert_hf.data.files import MAX_RECORD_LENGTH, InputFile, max_unpacked_size
-from dilbert_hf.data.formats.common import ReadOptions, Records, failing
-from dilbert_hf.data.formats.rows import is_usual_name, names_text, parse_row
+from dilbert_hf.data.errors import BadRecord, NoTextColumn, ReadError
+from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
+from dilbert_hf.data.formats.columns import is_code
+from dilbert_hf.data.formats.common import ReadOptions, Records
+from dilbert_hf.data.formats.headers import (
+    Grid,
+    filled,
+    find_header,
+    is_usual_name,
+    row_naming_text,
+    top_of,
+)
+from dilbert_hf.data.formats.rows import Header, Rows, read_rows
 from dilbert_hf.errors import DilbertError, missing_extra
 
 logger = logging.getLogger(__name__)
 
-# A row's number, and its cells or the reason why it has none.
-_Row = tuple[int, list[str] | str]
-
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"  # in no text file, so commas in a lone column stay text
-_HEADER_SEARCH_ROWS = 50
+_ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 
 
-def has_header(file: InputFile) -> bool:
+def has_header(lines: Sequence[str]) -> bool:
     """Whether a file of unknown kind starts, perhaps after a title, with several short names."""
-    top = list(islice((line for _, line in file.lines() if line.strip()), 6))
+
+    def heads(names: list[str], below: list[list[str]]) -> bool:
+        if any(len(name.split()) > 3 or name.endswith((".", "!")) for name in names):
+            return False
+        if any(map(is_usual_name, names)):
+            return all(len(row) > 1 for row in below[:1])
+        # Or names above a first or last column of numbers.
+        is_grid = len(below) > 1 and all(len(row) >= len(names) for row in below)
+        is_numbered = any(all(row[end].strip().isdigit() for row in below) for end in (0, -1))
+        return is_grid and is_numbered and not any(map(is_code, names))
+
+    grids = ([line.split(delimiter) for line in lines[:8]] for delimiter in _DELIMITERS)
     return any(
-        len(names := line.split(delimiter)) > 1
-        and any(map(is_usual_name, names))
-        and all(len(name.split()) <= 3 and not re.search("[.!]$", name) for name in names)
-        and all(delimiter in below for below in top[index + 1 : index + 2])
-        for index, line in enumerate(top[:5])
-        for delimiter in _DELIMITERS
+        len(names) > 1 and heads(names, grid[index + 1 :])
+        for grid in grids
+        for index, names in enumerate(grid[:5])
     )
 
 
 def read_delimited(file: InputFile, options: ReadOptions) -> Records:
     delimiter = _delimiter(file, options)
-    unquoted = delimiter == "\t" and any(_misquoted(cells) for _, cells in _cells(file, "\t"))
+    unquoted = delimiter == "\t" and _quotes_are_text(file, options)
     if unquoted:
         logger.warning("%s: its quote marks do not pair up, so they are read as text.", file.name)
-    header_row = _header_row(_cells(file, delimiter, unquoted), options)
-    return _records(file, _cells(file, delimiter, unquoted), header_row, "line", options)
-
-
-def _misquoted(cells: list[str] | str) -> bool:
-    """Many TSV files quote nothing. A review that opens with a quote then swallows later rows."""
-    return isinstance(cells, str) or any("\t" in cell and "\n" in cell for cell in cells)
+    return _records(file, partial(_cells, file, delimiter, unquoted), "line", options)
 
 
 def read_xlsx(file: InputFile, options: ReadOptions) -> Records:
@@ -61,76 +69,67 @@ def read_xlsx(file: InputFile, options: ReadOptions) -> Records:
     except ImportError:
         raise missing_extra("xlsx", f"{file.name}: reading a workbook") from None
     try:
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(file.content).infolist())
-        if unpacked > max_unpacked_size(file.size):
-            raise DilbertError(f"{file.name}: unpacks to {unpacked >> 20} MB, past the limit")
         with warnings.catch_warnings(action="ignore"):  # about styles and the like
             book = openpyxl.load_workbook(file.content, read_only=True, data_only=True)
         sheet = _choose_sheet(file, book.worksheets, options)
-        yield from _records(
-            file, _values(sheet), _header_row(_values(sheet), options), "row", options
-        )
+        yield from _records(file, partial(_values, sheet), "row", options)
     except DilbertError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise DilbertError(f"{file.name}: not an xlsx workbook, or a damaged one") from error
+        raise ReadError("not an xlsx workbook, or a damaged one", file=file.name) from error
 
 
 def _records(
-    file: InputFile, rows: Iterable[_Row], header_row: int | None, unit: str, options: ReadOptions
+    file: InputFile, open_grid: Callable[[], Grid], unit: str, options: ReadOptions
 ) -> Records:
-    header: list[str] = []
-    for number, cells in rows:
-        place = f"{unit} {number}"
-        if isinstance(cells, str):
-            yield place, failing(cells)
-        elif not _filled(cells):
-            options.notes["blank rows were skipped"] += 1
-        elif header_row and number < header_row:
-            options.notes["rows above the header were skipped"] += 1
-        elif not header:
-            header = [cell.strip() for cell in cells]
-            while not header[-1]:
-                header.pop()
-            if twice := [name for name, count in Counter(header).items() if name and count > 1]:
-                raise DilbertError(f"{file.name}, {place}: two columns are named {twice[0]!r}")
-            if not header_row:  # the error for an unknown text column, even if no row follows
-                yield place, partial(parse_row, dict.fromkeys(header, ""), options)
-        elif _filled(cells[len(header) :]) or (unit == "line" and len(cells) < len(header)):
-            cause = f"{len(cells)} cells under a header of {len(header)}"
-            yield place, failing(f"{cause}; text with a separator or line break needs quotes")
-        else:
-            cells = cells + [""] * (len(header) - len(cells))
-            yield place, partial(parse_row, dict(zip(header, cells, strict=False)), options)
+    top = top_of(open_grid())
+    if not row_naming_text(top, options.text_column):  # perhaps since the header is the bad row
+        for number, cells in islice(open_grid(), 1):
+            if isinstance(cells, BadRecord):
+                raise file.error(number, cells.cause)
+    if not top:
+        return iter(())
+    first, last, names = find_header(top, options.text_column)
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise ReadError(f"two columns are named {twice[0]!r}", f"{unit} {first}", file=file.name)
 
+    def rows() -> Rows:
+        width = len(names)
+        for number, cells in open_grid():
+            place = f"{unit} {number}"
+            if isinstance(cells, BadRecord):
+                yield place, cells
+            elif not any(map(str.strip, cells)):
+                options.notes["blank rows were skipped"] += 1
+            elif number < first:
+                options.notes["rows above the header were skipped"] += 1
+            elif number <= last or (width > 1 and cells == top[first]):
+                options.notes["further header rows were skipped"] += number != first
+            elif len(cells) == width:
+                yield place, dict(zip(names, cells, strict=True))
+            elif filled(cells[width:]) or (unit == "line" and len(cells) < width):
+                cause = f"{len(cells)} cells under a header of {width}"
+                yield place, BadRecord(f"{cause}; text with a separator or line break needs quotes")
+            else:
+                yield place, dict(zip(names, cells + [""] * width, strict=False))
 
-def _header_row(rows: Iterable[_Row], options: ReadOptions) -> int | None:
-    """The first row that names the text column and is wider than all above it."""
-    lone, widest, rows_below_lone = None, 0, 0
-    for number, cells in islice(rows, _HEADER_SEARCH_ROWS):
-        width = 0 if isinstance(cells, str) else _filled(cells)
-        if width and any(names_text(cell, options) for cell in cells):
-            if width > max(widest, 1):
-                return number
-            lone = lone or (number if widest <= 1 else None)  # a title, if a header soon follows
-        widest = max(widest, width)
-        rows_below_lone += bool(lone and width and number > lone)
-        if rows_below_lone > 1:
-            break
-    return lone
+    return read_rows(rows, file.name, options, Header(names, f"{unit} {first}", last > first))
 
 
 def _delimiter(file: InputFile, options: ReadOptions) -> str:
-    widths, grids = {}, []
+    """The one that gives the best header. Sniffers are misled by titles and by commas in prose."""
+    scores, grids = {}, []
     for delimiter in _DELIMITERS:
-        top = {n: row for n, row in islice(_cells(file, delimiter), _HEADER_SEARCH_ROWS) if row}
-        number = _header_row(top.items(), options)
-        cells = top[number] if number else next(iter(top.values()), [])
-        widths[delimiter] = (number is not None, 0 if isinstance(cells, str) else len(cells))
-        below = [len(row) for row in list(top.values())[1:] if isinstance(row, list)]
-        grids.append(len(below) > 1 and min(below) == max(below) > 1)
-    best = max(widths, key=widths.__getitem__)
-    if widths[best][1] > 1:
+        top = top_of(_cells(file, delimiter))
+        widths = [len(cells) for cells in top.values()]
+        if number := row_naming_text(top, options.text_column):
+            scores[delimiter] = (True, 0, len(top[number]))
+        else:
+            width = next((width for width in widths if width > 1), 1)
+            scores[delimiter] = (False, widths.count(width) * (width > 1), width)
+        grids.append(len(widths) > 2 and min(widths[1:]) == max(widths[1:]) > 1)
+    best = max(scores, key=scores.__getitem__)
+    if scores[best][-1] > 1:
         return best
     if any(grids) and not options.text_column:
         cause = "this may be a title above a table, or the name of its only column"
@@ -138,27 +137,48 @@ def _delimiter(file: InputFile, options: ReadOptions) -> str:
     return _ONE_COLUMN
 
 
-def _cells(file: InputFile, delimiter: str, unquoted: bool = False) -> Iterator[_Row]:
+def _quotes_are_text(file: InputFile, options: ReadOptions) -> bool:
+    """Many TSV files quote nothing. A review that opens with a quote then swallows later rows."""
+    top = top_of(_cells(file, "\t", unquoted=True))
+    width = len(top[find_header(top, options.text_column)[0]])
+    for _, cells in _cells(file, "\t"):
+        if isinstance(cells, BadRecord):
+            return True
+        if any("\t" in cell and "\n" in cell for cell in cells):
+            first, *others = (line.split("\t") for line in "\t".join(cells).split("\n") if line)
+            alike = [x for x in others if len(x) == width and is_code(x[0]) == is_code(first[0])]
+            if len(first) == width and 2 * len(alike) >= len(others):
+                return True
+    return False
+
+
+def _cells(file: InputFile, delimiter: str, unquoted: bool = False) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
     unread, taken = file.lines(), list[tuple[int, str]]()
     put_back = deque[tuple[int, str]]()
 
-    def next_line() -> str | None:
-        if line := (put_back.popleft() if put_back else next(unread, None)):
+    def lines() -> Iterator[str]:
+        while line := (put_back.popleft() if put_back else next(unread, None)):
             taken.append(line)
-        return line and f"{line[1]}\n"
+            yield f"{line[1]}\n"
 
     quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     dialect = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": True}
     while True:
         try:
-            for cells in csv.reader(iter(next_line, None), strict=True, **dialect):
+            for cells in csv.reader(lines(), strict=True, **dialect):
                 yield taken[0][0], cells
                 taken.clear()
             return
-        except csv.Error:  # the lines that the open quote swallowed are rows of their own
-            yield taken[0][0], "a quote is left open or misplaced"
-            put_back.extendleft(reversed(taken[1:]))
+        except csv.Error:
+            cause = "a quote is left open or misplaced"
+            if sum(len(line) + 1 for _, line in taken) > MAX_RECORD_LENGTH:
+                cause = f"a quoted cell is {TOO_LONG}, or never closed"
+                widths = {line.count(delimiter) for _, line in taken[:3]}
+                if len(widths) > 1 or widths == {0}:  # its lines cannot be taken for rows
+                    raise file.error(taken[0][0], cause) from None
+            yield taken[0][0], BadRecord(cause)
+            put_back.extendleft(reversed(taken[1:]))  # what the quote swallowed is rows again
             taken.clear()
 
 
@@ -166,20 +186,18 @@ def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> A
     if options.part:
         found = [sheet for sheet in sheets if sheet.title == options.part]
     else:
-        found = [sheet for sheet in sheets if _header_row(_values(sheet), options)]
-        found = found or [sheet for sheet in sheets if any(_filled(c) for _, c in _values(sheet))]
+        tops = {sheet: top for sheet in sheets if (top := top_of(_values(sheet)))}
+        found = [x for x in tops if row_naming_text(tops[x], options.text_column)] or list(tops)
     if len(found) != 1 and (found or options.part or not sheets):
-        titles = [sheet.title for sheet in sheets]
-        raise ReadError(
-            "no sheet is clearly the one", file=file.name, option="sheet", choices=titles
-        )
+        cause, titles = "no sheet is clearly the one", [sheet.title for sheet in sheets]
+        raise ReadError(cause, file=file.name, option="sheet", choices=titles)
     sheet = (found or sheets)[0]
     if len(sheets) > 1 and not options.part:
-        logger.warning("%s: reading only the sheet %r (see --sheet).", file.name, sheet.title)
+        logger.warning("%s: reading only the sheet %r.", file.name, sheet.title)
     return sheet
 
 
-def _values(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _values(sheet: Any) -> Grid:
     sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
     for number, cells in enumerate(sheet.iter_rows(), start=1):
         yield number, [_as_shown(cell) for cell in cells]
@@ -188,13 +206,9 @@ def _values(sheet: Any) -> Iterator[tuple[int, list[str]]]:
 def _as_shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):
-        return value.replace("_x000D_\n", "\n").replace("\r\n", "\n")
+        return _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     if type(value) is int and re.fullmatch("0+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return "" if value is None else str(value)
-
-
-def _filled(cells: Iterable[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)

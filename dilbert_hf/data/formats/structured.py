@@ -1,24 +1,44 @@
 """Formats whose values have types: JSON, JSON Lines, Parquet and `datasets` data sets."""
 
 import json
-from collections.abc import Iterable, Mapping
-from functools import partial
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.data.errors import BadRecord, ReadError
-from dilbert_hf.data.files import InputFile
-from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
-from dilbert_hf.data.formats.rows import names_text, parse_row
+from dilbert_hf.data.errors import BadRecord, ReadError, listed
+from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
+from dilbert_hf.data.formats.annotations import is_task
+from dilbert_hf.data.formats.columns import leaves, names_text
+from dilbert_hf.data.formats.common import ReadOptions, Records
+from dilbert_hf.data.formats.rows import Header, Rows, read_rows
 from dilbert_hf.errors import DilbertError
 
 MAX_JSON_SIZE = 512 << 20  # a JSON document is parsed whole
+OUR_RECORD = re.compile(rb'(\xef\xbb\xbf)?\{"id": (".*?"|-?\d+), "text": "')
+
+_LABEL_KEYS = ("aspects", "entities", "label", "labels", "spans", "tokens")
 
 
 def read_json_lines(file: InputFile, options: ReadOptions) -> Records:
-    for number, line in file.lines():
-        if line.strip():
-            yield f"line {number}", partial(_parse_line, line, options)
+    # With its aspects, the record of a review that was just within the limit is far past it.
+    limit = MAX_JSON_SIZE if OUR_RECORD.match(file.head(1000)) else MAX_RECORD_LENGTH
+
+    def rows() -> Rows:
+        for number, line in file.lines(limit):
+            if line.strip():
+                try:
+                    row = _loads(line)
+                except BadRecord as error:
+                    row = BadRecord(error.cause)
+                if len(line) > MAX_RECORD_LENGTH and not (
+                    isinstance(row, dict) and "aspects" in row
+                ):
+                    raise file.error(number, TOO_LONG)
+                yield f"line {number}", row
+
+    return read_rows(rows, file.name, options)
 
 
 def read_json(file: InputFile, options: ReadOptions) -> Records:
@@ -29,8 +49,9 @@ def read_json(file: InputFile, options: ReadOptions) -> Records:
         document = _loads("".join(file.blocks()))
     except BadRecord as error:
         raise DilbertError(f"{file.name}, {error.place or 'line 1'}: {error.cause}") from None
-    for number, row in enumerate(_rows_of(file, document, options), start=1):
-        yield f"item {number}", partial(parse_row, row, options)
+    if (rows := _rows_of(document, options.text_column)) is None:
+        raise ReadError(f"expected one list of reviews among {listed(document)}", file=file.name)
+    return read_rows(lambda: _numbered(rows, "item"), file.name, options)
 
 
 def read_parquet(file: InputFile, options: ReadOptions) -> Records:
@@ -44,8 +65,11 @@ def read_parquet(file: InputFile, options: ReadOptions) -> Records:
             from datasets import Features
 
             features = Features.from_arrow_schema(table.schema_arrow)
-        batches = table.iter_batches(batch_size=1000)
-        yield from typed_rows((row for b in batches for row in b.to_pylist()), features, options)
+
+        def rows() -> Iterator[Any]:
+            return (row for batch in table.iter_batches(1000) for row in batch.to_pylist())
+
+        yield from _typed_rows(rows, features, table.schema_arrow.names, file.name, options)
     except (pyarrow.ArrowException, OSError) as error:
         raise DilbertError(f"{file.name}: not a Parquet file, or a damaged one") from error
 
@@ -57,7 +81,8 @@ def read_dataset(dataset: Any, name: str, options: ReadOptions) -> Records:
         if split not in dataset:
             raise ReadError("has several splits", file=name, option="split", choices=dataset)
         dataset = dataset[split]
-    return typed_rows(dataset.with_format(None), dataset.features or {}, options)
+    rows, features = dataset.with_format(None), dataset.features or {}
+    return _typed_rows(lambda: rows, features, list(features), name, options)
 
 
 def open_dataset(name: str) -> Any:
@@ -71,30 +96,40 @@ def open_dataset(name: str) -> Any:
         raise DilbertError(f"{name}: no such file, nor a data set that loads: {cause}") from error
 
 
-def typed_rows(rows: Iterable[Any], features: Mapping[str, Any], options: ReadOptions) -> Records:
+def read_collection(rows: Iterator[Any], name: str, options: ReadOptions) -> Records:
+    """Rows that may come only once, so those that were looked ahead at are held."""
+    return read_rows(list(tee(_numbered(rows))).pop, name, options)
+
+
+def _typed_rows(
+    open_rows: Callable[[], Iterable[Any]],
+    features: Mapping[str, Any],
+    columns: list[str],
+    name: str,
+    options: ReadOptions,
+) -> Records:
     tag_names = {
         column: dict(enumerate(names))
         for column, feature in features.items()
         if (names := getattr(getattr(feature, "feature", None), "names", None))
     }
-    for number, row in enumerate(rows, start=1):
-        for column, names in tag_names.items():
-            row[column] = row[column] and [names.get(tag, tag) for tag in row[column]]
-        yield f"row {number}", partial(parse_row, row, options)
+
+    def rows() -> Rows:
+        for place, row in _numbered(open_rows()):
+            for column, names in tag_names.items():
+                row[column] = row[column] and [names.get(tag, tag) for tag in row[column]]
+            yield place, row
+
+    return read_rows(rows, name, options, Header(columns) if columns else None)
 
 
-def _parse_line(line: str, options: ReadOptions) -> Parsed:
-    try:
-        row = _loads(line)
-    except BadRecord as error:
-        raise BadRecord(error.cause) from None
-    return parse_row(row, options)
+def _numbered(rows: Iterable[Any], unit: str = "row") -> Rows:
+    return ((f"{unit} {number}", row) for number, row in enumerate(rows, start=1))
 
 
 def _loads(text: str) -> Any:
     try:
-        # NaN is how Python and pandas write a missing value.
-        return json.loads(text, parse_constant=lambda _: None, object_pairs_hook=_without_repeats)
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         cause = f"bad JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
         raise BadRecord(cause, f"line {error.lineno}") from None
@@ -108,24 +143,38 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return row
 
 
-def _rows_of(file: InputFile, document: Any, options: ReadOptions) -> list[Any]:
+# NaN is how Python and pandas write a missing value.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None, object_pairs_hook=_without_repeats)
+
+
+def _rows_of(document: Any, wanted: str | None) -> list[Any] | None:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+
+    def has_text(row: Any) -> bool:
+        paths = [path for path, *_ in leaves(row)] if isinstance(row, dict) else []
+        return any(names_text(x if wanted else x.rpartition(".")[2], wanted) for x in paths)
+
     values = list(document.values())
-    tables = [
-        rows
-        for key, rows in document.items()
-        if key not in ("aspects", "entities", "label", "labels")
-        and isinstance(rows, list)
-        and any(isinstance(row, dict) for row in rows[:1])
-    ]
-    tables = [rows for rows in tables if any(names_text(key, options) for key in rows[0])] or tables
-    if len(tables) == 1:
-        return tables[0]
-    texts = [value for key, value in document.items() if names_text(key, options)]
-    if not tables and ("tokens" in document or any(isinstance(text, str) for text in texts)):
-        return [document]
-    columns = [dict(enumerate(v)) if isinstance(v, list) else v for v in values]
-    if columns and all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns):
+    texts = [value for key, value in document.items() if names_text(key, wanted)]
+    tables = {
+        path: rows
+        for path, _, rows in leaves(document)
+        if isinstance(rows, list) and rows and isinstance(rows[0], dict) and path not in _LABEL_KEYS
+    }
+    columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in values]
+    is_by_column = all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns)
+    is_by_column &= (
+        bool(columns) and not tables.keys() & document.keys() and "tokens" not in document
+    )
+    if is_by_column and (texts or not (tables or has_text(document))):
         return [dict(zip(document, (c[key] for c in columns), strict=True)) for key in columns[0]]
-    raise DilbertError(f"{file.name}: expected one list of reviews among {', '.join(document)}")
+    if "raw_words" in document or is_task(document) or document.keys() >= {"aspects", "opinions"}:
+        return [document]
+    if values and all(isinstance(value, dict) and has_text(value) for value in values):  # by id
+        return values
+    found = [rows for rows in tables.values() if any(map(has_text, rows[:100]))]
+    if not found and (has_text(document) or "tokens" in document):
+        return [document]
+    found = found or list(tables.values())
+    return found[0] if len(found) == 1 else None
