@@ -7,7 +7,7 @@ from helpers import PHONES
 
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data.errors import NoLabels, NoSuchColumn, NoTextColumn
-from dilbert_hf.data.inputs import Input, texts_in
+from dilbert_hf.data.inputs import Input, reviews_in
 from dilbert_hf.data.records import Review
 
 TEXTS = ["Soft bed.", None]
@@ -28,6 +28,10 @@ COLLECTIONS = {
     "dataset column": lambda: Dataset.from_dict({"text": TEXTS})["text"],
     "splits": lambda: DatasetDict(train=Dataset.from_dict({"text": TEXTS})),
 }
+
+
+def texts_in(collection):
+    return [review.text for review in reviews_in(collection)]
 
 
 @pytest.mark.parametrize("name", COLLECTIONS)
@@ -58,6 +62,10 @@ def test_a_list_of_paths_is_several_files(tmp_path):
     assert list(Input.of(["home", ".", "Nice pool"]).texts()) == ["home", ".", "Nice pool"]
     assert texts_in([str(paths[0])]) == [str(paths[0])]
     assert texts_in([]) == []
+
+
+def test_a_batch_of_short_texts_is_not_passed_over():
+    assert texts_in({"text": ["5", "Yes"], "title": ["A fine stay", "Bad bed"]}) == ["5", "Yes"]
 
 
 def test_a_named_data_set_and_one_kept_column(host):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
 from dilbert_hf.adaptation.lexicon import HintLoss
-from dilbert_hf.data.formats.common import from_tagged_words
+from dilbert_hf.data.formats.labels import from_tagged_words
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import split_into_pieces

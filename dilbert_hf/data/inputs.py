@@ -33,12 +33,9 @@ def read_reviews(source: Any, **options: Any) -> Iterator[Review]:
 def reviews_in(collection: Any, **options: Any) -> Iterator[Review]:
     """A review for each item of a collection in memory. No string is taken for a path here."""
     items = [collection] if isinstance(collection, str) else collection
+    if hasattr(items, "keys") and "text" in items:  # one small batch says little about a column
+        options = {"text_column": "text", **options}
     return read(items, ReadOptions(**{"labels": "ignore", **options}), may_be_empty=True)
-
-
-def texts_in(collection: Any) -> list[str]:
-    """The texts of `reviews_in`."""
-    return [review.text for review in reviews_in(collection)]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ _WITH_POLARITY = re.compile(rf"(.+?)[\W_]+{_POLARITY}\W?|{_POLARITY}[\W_]+(.+)",
 
 def from_pairs(text: str, pairs: Iterable[tuple[Aspect | None, Aspect | None]]) -> Parsed:
     """Terms with the words that judge them. Either is None where it is only implied."""
-    aspects, opinions = [], []
+    aspects: list[Aspect] = []
+    opinions = []
     for term, words in pairs:
         if words:
             opinions.append(Opinion.of(words, len(aspects) if term else None))

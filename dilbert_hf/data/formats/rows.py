@@ -108,7 +108,9 @@ def _layout(rows: Rows, source: str, options: ReadOptions, header: Header | None
         raise ReadError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
     layout = _Layout(kept, options.text_column or "text")
     has_records = any(isinstance(row, dict) for row in sample)
-    for name in filter(None, [has_records and options.text_column, options.id_column, *kept]):
+    for name in filter(
+        None, [options.text_column if has_records else None, options.id_column, *kept]
+    ):
         if lacking(partial(has, name)):
             raise NoSuchColumn(f"no column {name!r} among {listed(columns() or ['text'])}")
     if options.labels != "ignore" and (known := unread_columns(set(columns()) - set(kept))):
