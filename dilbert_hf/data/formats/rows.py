@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from dilbert_hf.data.errors import BadRecord, NoLabels, NoSuchColumn, ReadError, listed
@@ -60,12 +60,15 @@ def read_rows(
     open_rows: Callable[[], Rows], source: str, options: ReadOptions, header: Header | None = None
 ) -> Records:
     """`open_rows` is called twice: to find the columns, and then to read."""
+    rows = open_rows()
+    first = list(islice(rows, 1))
     try:
-        layout = _layout(open_rows(), source, options, header)
+        layout = _layout(chain(first, rows), source, options, header)
     except ReadError as error:
         error.file = error.file or source
-        error.place = error.place or (header.place if header else None)
+        error.place = error.place or (header.place if header else first[0][0])
         raise
+    del rows  # closes the first reading
     options.notes.clear()  # the second reading counts them again
     for place, row in open_rows():
         yield place, partial(_parse, row, layout, options)
@@ -125,7 +128,8 @@ def _layout(rows: Rows, source: str, options: ReadOptions, header: Header | None
         except ReadError as error:  # bad rows may be why too little is known
             raise first_error or error from None
         layout.text, layout.not_text = found[0], set(columns()) - set(found)
-    if options.labels == "require" and has_records and not any(map(_is_ours, sample)):
+    is_from_tool = "aspects" not in columns() or "annotation_id" in columns()
+    if options.labels == "require" and has_records and is_from_tool:
         layout.may_be_unlabeled = not lacking(_has_labels)
     return layout
 
