@@ -104,8 +104,10 @@ def _with_whole_compounds(
             continue
         if inside[row - 1]:
             is_compound = inside[row + 1] or completes(left, right)
+        elif inside[row + 1] and prefixes(left):
+            is_compound = True
         else:
-            is_compound = inside[row + 1] and prefixes(left)
+            is_compound = (inside[row] or inside[row + 1]) and completes(left, right)
         inside[row] = continues[row] = continues[row + 1] = is_compound
         inside[[row - 1, row + 1]] |= is_compound
     return inside, continues & inside & np.roll(inside, 1)
