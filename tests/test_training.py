@@ -1,5 +1,7 @@
 import json
 import shutil
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,15 +49,29 @@ def test_every_family_runs_every_stage_and_loads_in_the_stock_pipeline(
 
 
 def test_bf16_trains_alike_is_recorded_and_leaves_full_weights(
-    dilbert, tiny, paper_run, tmp_path, monkeypatch
+    dilbert, tiny, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "bf16")
-    dilbert(*adapt_command(tiny(), tmp_path))
-    stages = (record(folder / "model")["stages"] for folder in (paper_run, tmp_path))
+    """A random model's loss is much the same whatever it learns, so the updates are compared."""
+    base, trained = Path(tiny(dropout=0.0)), ("cmlm", "cpp", "model")
+    quick = [f"--set={stage}.max_steps=4" for stage in ("cmlm", "cpp", "finetune")]
+    quick.append(f"--set=similarity.vectors={base}")
+    for precision in ("no", "bf16"):
+        monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", precision)
+        dilbert(*adapt_command(base, tmp_path / precision, *quick))
+
+    def updates(run):
+        folders = [base, *(tmp_path / run / stage for stage in trained)]
+        for before, after in pairwise(map(weights, folders)):
+            assert {values.dtype.name for values in after.values()} == {"float32"}
+            layers = sorted(name for name in before if ".encoder." in name and "weight" in name)
+            yield np.concatenate([(after[name] - before[name]).ravel() for name in layers])
+
+    for full, mixed in zip(updates("no"), updates("bf16"), strict=True):
+        assert 1e-3 < np.linalg.norm(mixed - full) / np.linalg.norm(full) < 0.25
+    stages = (record(tmp_path / run / "model")["stages"] for run in ("no", "bf16"))
     for full, mixed in zip(*([s["outcome"] for s in run] for run in stages), strict=True):
         assert (full["mixed_precision"], mixed["mixed_precision"]) == ("no", "bf16")
-        assert mixed["losses"] == pytest.approx(full["losses"], rel=0.1)
-    assert {values.dtype.name for values in weights(tmp_path / "model").values()} == {"float32"}
+        assert mixed["losses"] == pytest.approx(full["losses"], rel=0.01)
 
 
 @pytest.mark.parametrize(
