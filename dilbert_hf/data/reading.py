@@ -168,7 +168,8 @@ def _reader(file: InputFile, options: ReadOptions) -> Callable[[InputFile, ReadO
 
 
 def _detect(file: InputFile, options: ReadOptions) -> str:
-    magic = file.head(4)
+    if not (magic := file.head(4)):
+        return "text"
     if magic in (b"\xd0\xcf\x11\xe0", b"%PDF"):
         raise DilbertError(f"{file.name}: cannot read .xls, .doc or PDF; save it as xlsx or CSV")
     if binary := {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}.get(magic):

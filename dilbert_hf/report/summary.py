@@ -5,6 +5,7 @@ from typing import IO, Any
 
 import pandas as pd
 
+from dilbert_hf.data.errors import NoLabels, NoSuchColumn, NoTextColumn
 from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.data.reading import read
 from dilbert_hf.data.records import SENTIMENTS, Review
@@ -34,15 +35,10 @@ def mentions_of(records: Records, by: Column | None, quotes: IO[bytes] | None = 
 def extracted_reviews(records: Any, by: str | None) -> Iterator[Review]:
     try:
         yield from read(records, ReadOptions(keep_columns=[by] if by else (), labels="require"))
-    except DilbertError as error:
-        if f"no column {by!r}" in str(error):
-            raise DilbertError(f"{error}; extract keeps one with --keep-columns") from None
-        if "no labels" in str(error):
-            raise DilbertError(f"{error}; give the JSON Lines that extract wrote") from None
-        cause, names_a_flag, _ = str(error).partition("Give --text-column")  # report has none
-        if names_a_flag:
-            raise DilbertError(f"{cause}Give the JSON Lines that extract wrote") from None
-        raise
+    except NoSuchColumn as error:
+        raise DilbertError(f"{error}; extract keeps one with --keep-columns") from None
+    except (NoLabels, NoTextColumn) as error:  # their advice names flags that report lacks
+        raise DilbertError(f"{error.problem}; give the JSON Lines that extract wrote") from None
 
 
 def summary_table(mentions: Mentions) -> pd.DataFrame:

@@ -140,6 +140,9 @@ def _places(text: str, spans: list[Row], row: Row) -> list[Span]:
     points = {unit: point for point, unit in enumerate(units)}
     converted = [(points.get(start, -1), points.get(end, -1)) for start, end in given]
 
+    if any(-1 in place for place in converted):
+        return given
+
     def misfits(places: list[Span]) -> int:
         return sum(not _fits(text, span, *place) for span, place in zip(spans, places, strict=True))
 

@@ -157,8 +157,12 @@ def _is_ours(row: Any) -> bool:
     return isinstance(row, dict) and tuple(row)[:3] == RECORD_KEYS
 
 
+def _is_memd(row: Row) -> bool:
+    return "quadruples" in row and ("raw_words" in row or "task" in row)
+
+
 def _needs_text(row: Any, options: ReadOptions) -> bool:
-    if not isinstance(row, dict) or _is_ours(row) or "quadruples" in row:
+    if not isinstance(row, dict) or _is_ours(row) or _is_memd(row):
         return False
     return not _tokens_column(row, tuple(row), options)
 
@@ -176,7 +180,7 @@ def _parse(row: Any, layout: _Layout, options: ReadOptions) -> Parsed | None:
         raise BadRecord(f"expected a text or an object with one, not {type(row).__name__}")
     names = tuple(row)
     parsed: Parsed | None
-    if "quadruples" in row and "raw_words" in row:
+    if _is_memd(row):
         parsed = _from_memd(row, options)
     elif tokens := _tokens_column(row, names, options):
         parsed = _from_tokens(row, tokens, options)
@@ -252,7 +256,7 @@ def _from_memd(row: Row, options: ReadOptions) -> Parsed:
         ]
         return from_word_ranges(words, quads, options)
     except (AttributeError, LookupError, TypeError):
-        raise BadRecord("expected quadruples with an aspect, an opinion and a sentiment") from None
+        raise BadRecord("expected raw_words, and quadruples with spans and a sentiment") from None
 
 
 def _word_range(words: list[str], span: Row) -> tuple[int, int]:

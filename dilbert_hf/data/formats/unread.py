@@ -25,6 +25,7 @@ _BY_COLUMNS = {
     "TOWE's format": ["targettags opinionwordstags"],
     "the JSON form of ASTE triplets": ["sentence triples", "sentence triplets", "text triplet"],
     "DimABSA's format": ["text quadruplet", "text aspectva"],
+    "a JSON form of ACOS": ["text quadruples", "text quads", "sentence quads"],
     "BARTABSA's format": ["rawwords words aspects"],
     "SemEval 2022's structured sentiment": ["sentid text opinions"],
 }
