@@ -24,6 +24,7 @@ NOT_PROSE = [
     ("4.5 out of 5 stars", "1 star"),
     ("19th November 2023", "2024-01-05T10:00:00Z"),
     ("https://example.com/a", "https://example.com/b"),
+    ("Very satisfied", "Not satisfied"),
     ("R1X9", "R2Y7"),
 ]
 
@@ -42,6 +43,7 @@ def test_a_usual_name_is_passed_over_if_it_holds_no_prose(dilbert, write, first,
     "table",
     [
         "id,a,b\n1,Great pool,Cold soup",
+        "id,feedback,b\n1,Good,Great pool",
         "id,review,comment\n1,Great pool,Cold soup",
         "id,feedback,b\n1,Good,Great pool\n2,Poor,Cold soup",
     ],
@@ -76,6 +78,7 @@ SURVEYS = {
         "ID,Your view?,Meals?,\n,Open-Ended Response,Lunch,Dinner\n1,Cold soup.,,Dinner",
         1,
     ),
+    "choices alone": ("ID,Your view?,Meals?,\n,,Lunch,Dinner\n1,Cold soup.,,Dinner", 1),
     "two exports joined": ("id,text\nid,text\n1,Cold soup.\nid,text", 2),
 }
 

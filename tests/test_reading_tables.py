@@ -26,6 +26,7 @@ TABLES = {
     "mark.csv": CSV.encode("utf-8-sig"),
     "utf16.csv": CSV.encode("utf-16"),
     "utf16-no-mark.csv": CSV.encode("utf-16-le"),
+    "utf16-gap.csv": f"\n{CSV}".encode("utf-16-le"),
     "windows.csv": CSV.replace("\n", "\r\n").encode("cp1252"),
     "mac.csv": CSV.replace("\n", "\r"),
     "semicolons.csv": "sep=;\n" + separated(";"),

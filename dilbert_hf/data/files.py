@@ -101,7 +101,7 @@ class InputFile:
         self.content.seek(0)
         lines = iter(partial(self.content.readline, _BLOCK), b"")
         sample = next((x for x in lines if not x.isascii() or x.count(0) > len(x) / 3), b"")
-        sample += self.content.read(1000) if 0 in sample else b""  # a wide line end is cut in two
+        sample = self.head(1000) if 0 in sample else sample  # UTF-16 has no lines of bytes
         found = chardet.detect(
             sample,
             max_bytes=2 * _BLOCK,

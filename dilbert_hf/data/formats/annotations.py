@@ -62,14 +62,14 @@ def marks_of(row: Row) -> _Marks | None:
 def from_marks(text: str, marks: _Marks, row: Row, options: ReadOptions) -> Parsed:
     spans = [(column, _as_object(span)) for column, span in marks]
     places = _places(text, [span for _, span in spans], row)
-    aspects: dict[Any, Aspect] = {}
-    judgements: dict[Any, Aspect] = {}
+    aspects: dict[str, Aspect] = {}
+    judgements: dict[str, Aspect] = {}
     for index, ((column, span), place) in enumerate(zip(spans, places, strict=True)):
         names = span.get("labels") or [span.get("label")]
         names = names if isinstance(names, list) else [names]
         found = judgements if any(map(is_opinion, [column, *names])) else aspects
-        key = str(span.get("id", place))
-        key = (key, index) if key in aspects or key in judgements else key  # type: ignore[assignment]
+        key = str(span.get("id", place))  # by which a relation names it
+        key = f"{key} {index}" if key in found else key
         found[key] = _aspect(text, span, place, names, options)
     opinions = _own_opinions(row, text, len(aspects), options)
     if judgements:
@@ -200,8 +200,8 @@ def _links(row: Row) -> list[tuple[set[str], str | None]]:
 
 
 def _linked(
-    judgements: dict[Any, Aspect],
-    aspects: dict[Any, Aspect],
+    judgements: dict[str, Aspect],
+    aspects: dict[str, Aspect],
     links: list[tuple[set[str], str | None]],
 ) -> Iterator[Opinion]:
     """Also gives an aspect that has no polarity that of its opinion."""

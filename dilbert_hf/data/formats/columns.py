@@ -22,11 +22,12 @@ ABSENT: Any = object()
 
 _MAX_DEPTH = 6
 _NO_ANSWERS = frozenset({"", "-", "no", "none", "n/a", "na", "nan", "null"})
-# Numbers, dates, ratings, flags, polarities, addresses, ids and JSON.
+# Numbers, dates, ratings, flags, polarities, answers on a scale, addresses, ids and JSON.
 _CODE = re.compile(
     r"(?=.*\d)([\W\d]|\b(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}"
     r"|stars?|out of|st|nd|rd|th|[ap]m|utc|gmt)++"
     r"|true|false|yes|y|n|pos(itive)?|neg(ative)?|neu(tral)?"
+    r"|((very|not|somewhat|extremely|strongly) )?(dis|un)?(satisfied|agree|likely)"
     r"|(?=.*(\d|@|://))[!-~]+|[\[{][\[{\"'].*|\[\]",
     re.IGNORECASE | re.DOTALL,
 )
@@ -70,13 +71,13 @@ def cell(row: Any, name: str) -> Any:
     return ABSENT if found is None else row[found]
 
 
-def leaves(row: Row, depth: int = 0) -> Iterator[tuple[str, int, Any]]:
+def leaves(row: Row, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, int, Any]]:
     """Each value with its dotted path and its depth."""
     for name, value in row.items():
         if isinstance(value, dict) and depth < _MAX_DEPTH:
-            yield from ((f"{name}.{path}", *rest) for path, *rest in leaves(value, depth + 1))  # type: ignore[misc]
+            yield from leaves(value, f"{prefix}{name}.", depth + 1)
         else:
-            yield name, depth, value
+            yield f"{prefix}{name}", depth, value
 
 
 def is_code(value: Any) -> bool:
@@ -106,7 +107,7 @@ def choose_text(rows: Sequence[Row], source: str, may_lack_header: bool) -> list
     if not (named or prose):  # nothing speaks against a column that is empty so far
         named = [x for x in usual if not values[x] or (x == "text" and len(values[x]) == 1)]
     # Bare words such as "Good" and "Poor" may be reviews, or ratings beside the reviews.
-    is_sure = any(x in prose or plain(x) == "text" or len(values[x]) < 2 for x in named)
+    is_sure = any(x in prose or plain(x).endswith(("text", "body", "sentence")) for x in named)
     found = named if is_sure else [*named, *prose]
     if len(usual) > 1 and not {*prose, "text"} & {*found}:
         found = usual
@@ -134,7 +135,7 @@ def _is_prose(values: Sequence[Any]) -> bool:
     """Phrases that vary, unlike the answers to a multiple-choice question."""
     phrases = [x for x in values if not is_code(x) and _PHRASE.search(x.strip()[:200])]
     distinct = len(set(phrases))
-    return len(phrases) > len(values) / 5 and (distinct > len(phrases) / 2 or distinct > 30)
+    return len(phrases) > len(values) / 5 and (distinct > 0.75 * len(phrases) or distinct > 30)
 
 
 def _is_header(values: Mapping[str, Sequence[Any]], text_name: str) -> bool:

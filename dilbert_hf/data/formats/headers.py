@@ -64,7 +64,9 @@ def find_header(top: Top, wanted: str | None) -> tuple[int, int, list[str]]:
 def _is_second_header(header: list[str], row: list[str]) -> bool:
     """SurveyMonkey gives each question's choices; Qualtrics says "Start Date" under StartDate."""
     row = [cell[:200] for cell in row]
-    if not row[0].strip() and _SURVEY_MONKEY & set(map(plain, row)):
+    has_choices = any(b.strip() and not a.strip() for a, b in zip(header, row, strict=False))
+    has_choices &= plain(header[0]).endswith("id")
+    if not row[0].strip() and (has_choices or _SURVEY_MONKEY & set(map(plain, row))):
         return True
     again = [plain(a) for a, b in zip(header, row, strict=False) if a and plain(a) == plain(b)]
     is_legacy = header[0] == "V1" and plain(row[0]) == "responseid"

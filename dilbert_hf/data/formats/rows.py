@@ -17,6 +17,7 @@ from dilbert_hf.data.formats.columns import (
     cell,
     choose_text,
     find,
+    is_code,
     leaves,
     plain,
 )
@@ -60,13 +61,13 @@ def read_rows(
     open_rows: Callable[[], Rows], source: str, options: ReadOptions, header: Header | None = None
 ) -> Records:
     """`open_rows` is called twice: to find the columns, and then to read."""
-    rows = open_rows()
+    rows, is_sure = open_rows(), not header or header.is_sure
     first = list(islice(rows, 1))
     try:
-        layout = _layout(chain(first, rows), source, options, header)
+        layout = _layout(_Sample(chain(first, rows), header), source, options, is_sure)
     except ReadError as error:
         error.file = error.file or source
-        error.place = error.place or (header.place if header else first[0][0])
+        error.place = error.place or (header.place if header else first[0][0] if first else None)
         raise
     del rows  # closes the first reading
     options.notes.clear()  # the second reading counts them again
@@ -74,64 +75,77 @@ def read_rows(
         yield place, partial(_parse, row, layout, options)
 
 
-def _layout(rows: Rows, source: str, options: ReadOptions, header: Header | None) -> _Layout:
-    sample, size, first_error = [], 0, None
-    for place, row in islice(rows, _SAMPLE_ROWS):
-        if isinstance(row, BadRecord):
-            row.place, first_error = row.place or place, first_error or row
-            continue
-        sample.append(row)
-        if (size := size + _length(row)) > _SAMPLE_CHARACTERS:
-            break
-    if header and not sample:
-        sample = [dict.fromkeys(header.names, "")]
-    if not sample:
-        return _Layout(list(options.keep_columns))
+class _Sample:
+    """The first rows, and any later one that had to be looked for."""
 
-    def lacking(test: Callable[[Any], bool]) -> bool:
-        """A rare key of JSON may first appear anywhere, so the search goes on past the sample."""
-        if any(map(test, sample)):
-            return False
-        found = None if header else next((row for _, row in rows if test(row)), None)
-        sample.extend([found] if found else [])
-        return not found
+    def __init__(self, rows: Rows, header: Header | None) -> None:
+        self.rows: list[Any] = []
+        self.first_error: BadRecord | None = None
+        self._later = iter(()) if header else (row for _, row in rows)
+        size = 0
+        for place, row in islice(rows, _SAMPLE_ROWS):
+            if isinstance(row, BadRecord):
+                row.place, self.first_error = row.place or place, self.first_error or row
+                continue
+            self.rows.append(row)
+            if (size := size + _length(row)) > _SAMPLE_CHARACTERS:
+                break
+        if header and not self.rows:
+            self.rows = [dict.fromkeys(header.names, "")]
 
-    def has(name: str, row: Any) -> bool:
-        return cell(row.columns if isinstance(row, Review) else row, name) is not ABSENT
-
-    def columns() -> list[str]:
-        records = (row for row in sample if isinstance(row, dict))
+    @property
+    def columns(self) -> list[str]:
+        records = (row for row in self.rows if isinstance(row, dict))
         return list(dict.fromkeys(path for row in records for path, _, _ in leaves(row)))
 
-    kept = []
-    for name in options.keep_columns:
-        is_list = "," in name and name not in columns()
-        kept += list(filter(None, map(str.strip, name.split(",")))) if is_list else [name]
-    if taken := [name for name in kept if name in RECORD_KEYS]:
-        raise ReadError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
-    layout = _Layout(kept, options.text_column or "text")
-    has_records = any(isinstance(row, dict) for row in sample)
-    for name in filter(
-        None, [options.text_column if has_records else None, options.id_column, *kept]
-    ):
-        if lacking(partial(has, name)):
-            raise NoSuchColumn(f"no column {name!r} among {listed(columns() or ['text'])}")
-    if options.labels != "ignore" and (known := unread_columns(set(columns()) - set(kept))):
+    def finds(self, test: Callable[[Any], bool]) -> bool:
+        """A rare key of JSON may first appear anywhere, so the search goes on to the end."""
+        if any(map(test, self.rows)):
+            return True
+        found = list(islice(filter(test, self._later), 1))
+        self.rows += found
+        return bool(found)
+
+
+def _layout(sample: _Sample, source: str, options: ReadOptions, is_header_sure: bool) -> _Layout:
+    layout = _Layout(_kept_names(sample, options), options.text_column or "text")
+    wanted = [options.text_column if sample.columns else None, options.id_column, *layout.kept]
+    for name in filter(None, wanted):
+        if sample.rows and not sample.finds(partial(_has_column, name)):
+            raise NoSuchColumn(f"no column {name!r} among {listed(sample.columns or ['text'])}")
+    columns = set(sample.columns)
+    if options.labels != "ignore" and (known := unread_columns(columns - set(layout.kept))):
         if options.labels == "require" or not options.text_column:
             raise ReadError(refusal(known))
         logger.warning("%s: this is %s, whose labels are not read.", source, known)
-    if not options.text_column and any(_needs_text(row, options) for row in sample):
-        lacking(lambda row: isinstance(row, dict) and _has_text(row))
-        records = [row for row in sample if _needs_text(row, options)]
+    if not options.text_column and any(_needs_text(row, options) for row in sample.rows):
+        sample.finds(_has_text)
+        records = [row for row in sample.rows if _needs_text(row, options)]
         try:
-            found = choose_text(records, source, bool(header and not header.is_sure))
+            found = choose_text(records, source, may_lack_header=not is_header_sure)
         except ReadError as error:  # bad rows may be why too little is known
-            raise first_error or error from None
-        layout.text, layout.not_text = found[0], set(columns()) - set(found)
-    is_from_tool = "aspects" not in columns() or "annotation_id" in columns()
-    if options.labels == "require" and has_records and is_from_tool:
-        layout.may_be_unlabeled = not lacking(_has_labels)
+            raise sample.first_error or error from None
+        layout.text, layout.not_text = found[0], set(sample.columns) - set(found)
+    # A labelling tool also exports what nobody has labelled yet.
+    is_from_tool = "aspects" not in columns or "annotation_id" in columns
+    if options.labels == "require" and columns and is_from_tool:
+        layout.may_be_unlabeled = sample.finds(_has_labels)
     return layout
+
+
+def _kept_names(sample: _Sample, options: ReadOptions) -> list[str]:
+    """`a,b` is two columns, unless one has that name."""
+    kept = []
+    for name in options.keep_columns:
+        is_list = "," in name and name not in sample.columns
+        kept += list(filter(None, map(str.strip, name.split(",")))) if is_list else [name]
+    if taken := [name for name in kept if name in RECORD_KEYS]:
+        raise ReadError(f"cannot keep the column {taken[0]!r}: the output has one of that name")
+    return kept
+
+
+def _has_column(name: str, row: Any) -> bool:
+    return cell(row.columns if isinstance(row, Review) else row, name) is not ABSENT
 
 
 def _length(row: Any) -> int:
@@ -139,9 +153,11 @@ def _length(row: Any) -> int:
     return sum(len(value) for value in values if isinstance(value, str))
 
 
-def _has_text(row: Row) -> bool:
-    return any(isinstance(value, str) and " " in value.strip() for *_, value in leaves(row)) or any(
-        plain(name) in TEXT_NAMES for name in row
+def _has_text(row: Any) -> bool:
+    return isinstance(row, dict) and any(
+        plain(path) in TEXT_NAMES
+        or (isinstance(value, str) and " " in value and not is_code(value))
+        for path, _, value in leaves(row)
     )
 
 
@@ -162,7 +178,7 @@ def _is_memd(row: Row) -> bool:
 
 
 def _needs_text(row: Any, options: ReadOptions) -> bool:
-    if not isinstance(row, dict) or _is_ours(row) or _is_memd(row):
+    if not isinstance(row, dict) or row.keys() >= {"text", "aspects"} or _is_memd(row):
         return False
     return not _tokens_column(row, tuple(row), options)
 

@@ -6,7 +6,7 @@ import logging
 import re
 import warnings
 import zipfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -90,7 +90,7 @@ def _records(
     if not top:
         return iter(())
     first, last, names = find_header(top, options.text_column)
-    if twice := [name for name in names if name and names.count(name) > 1]:
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ReadError(f"two columns are named {twice[0]!r}", f"{unit} {first}", file=file.name)
 
     def rows() -> Rows:
