@@ -103,6 +103,7 @@ def test_lines_that_were_ended_on_purpose(lines):
 def test_an_emoji_may_stand_for_a_full_stop():
     assert sentences("Great food😍 Rude staff") == ["Great food", "Rude staff"]
     assert len(sentences("We flew to 🇳🇴 Oslo and loved😍 it")) == 1
+    assert len(sentences("Never fly😡 Nordic Air in Club😡 Europe")) == 1
 
 
 @pytest.mark.parametrize(

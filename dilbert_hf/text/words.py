@@ -33,8 +33,8 @@ _ODD_SPACE = re.compile(r"[\s\u200b]{2,}|[^\S ]|\u200b|\A | \Z")
 _EMOJI_AND_SPACE = regex.compile(rf"(?:(?<!\s)\s++)?(?:{EMOJI.pattern}\s*+)++", regex.V1)
 _OPEN_HYPHEN = re.compile(r"(?<=\w-)")
 _BULLET = re.compile(f"[{BULLETS}{PARAGRAPH_BREAK}]")
-_LAST_WORD = regex.compile(r"(?r)\p{L}*\p{Ll}")  # (?r) matches backwards from the end
-_CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}")
+_LAST_WORD = regex.compile(r"(?r)\b\p{Ll}+")  # (?r) matches backwards from the end
+_OPENING_WORD = regex.compile(r"\p{Lu}\p{Ll}++(?!\s+\p{Lu}\p{Ll})")  # two capitals make a name
 
 
 def running_text(text: str) -> Rewritten:
@@ -112,6 +112,6 @@ def _in_place_of_space(match: re.Match[str]) -> str:
 def _as_gap(match: regex.Match[str]) -> str:
     """An emoji may stand for a full stop: "great food😍 Rude staff"."""
     before = _LAST_WORD.match(match.string, 0, match.start())
-    is_stop = before and not is_function_word(before[0].lower())
-    is_stop = is_stop and _CAPITALISED.match(match.string, match.end())
+    is_stop = before and not is_function_word(before[0])
+    is_stop = is_stop and _OPENING_WORD.match(match.string, match.end())
     return (PARAGRAPH_BREAK if is_stop or _BULLET.search(match[0]) else " ") * len(match[0])
