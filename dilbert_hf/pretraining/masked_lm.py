@@ -36,7 +36,9 @@ class MaskedLM(Wrapper):
             return self.stock(**inputs).logits[is_target]
         encoder, narrowing = self.stock.base_model, None
         # Activation checkpointing runs a layer again after the hook has gone.
-        if family.layers and not self.stock.is_activation_checkpointing:
+        # The model's own property for this was renamed within the versions that we support.
+        recomputes = any(getattr(m, "gradient_checkpointing", False) for m in self.stock.modules())
+        if family.layers and not recomputes:
             narrowing = encoder.get_submodule(family.layers)[-1].attention.register_forward_hook(
                 lambda _, __, outputs: (outputs[0][is_target], *outputs[1:])
             )
