@@ -1,5 +1,6 @@
 """Full disks, other consoles, Windows' rules for files, and devices."""
 
+import configparser
 import os
 import shutil
 from contextlib import contextmanager
@@ -10,7 +11,8 @@ import psutil
 import pytest
 import torch
 import transformers
-from helpers import HOTELS, adapt_command, python, weights
+from helpers import HOTELS, ROOT, adapt_command, python, weights
+from packaging.requirements import Requirement
 
 from dilbert_hf.recipes.catalog import RECIPES
 from dilbert_hf.training import trainer
@@ -143,6 +145,16 @@ def test_a_folder_takes_the_place_of_an_empty_one(tmp_path, windows):
     with drafting(tmp_path / "export") as draft:
         (draft / "part").mkdir(parents=True)
     assert (tmp_path / "export" / "part").is_dir()
+
+
+def test_fasttext_is_installed_on_linux_and_an_extra_on_windows():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    required = map(Requirement, setup["options"]["install_requires"].strip().splitlines())
+    (marker,) = (each.marker for each in required if each.name == "fasttext")
+    assert marker.evaluate({"platform_system": "Linux"})
+    assert not marker.evaluate({"platform_system": "Windows"})
+    assert Requirement(setup["options.extras_require"]["fasttext"].strip()).marker is None
 
 
 @pytest.mark.parametrize(("device", "is_pinned"), [("mps", False), ("cuda", True)])
