@@ -1,48 +1,17 @@
-"""The summary's figures, and the page in headless Chromium."""
+"""The summary's figures, the reasons, and the files that `dilbert report` reads and writes."""
 
 import csv
 import json
-import os
-import random
-import shutil
 
 import pandas as pd
 import pytest
-from helpers import ROOT
-from playwright.sync_api import sync_playwright
+from helpers import python
+from report_records import FLIGHTS, RECORDS, review, save
 
 from dilbert_hf import DilbertError, summarize, write_report
+from dilbert_hf.report.mentions import gather_mentions
+from dilbert_hf.report.reasons import reasons_of
 from dilbert_hf.report.variants import merge_variants
-
-MARKUP = '</script><img src=x onerror="document.title=1"><b>{{ 7*7 }}</b> \U0001f600'
-
-
-def review(text, hotel, *mentions, **columns):
-    aspects = [
-        {"term": term, "start": (at := text.index(term)), "end": at + len(term), **labels}
-        for term, sentiment, category in mentions
-        for labels in [{"sentiment": sentiment, "category": category}]
-    ]
-    return {"text": text, "aspects": aspects, "hotel": hotel, **columns}
-
-
-RECORDS = [
-    review(
-        "Hard bed. Hard beds!", "Inn", ("bed", "negative", "rooms"), ("beds", "negative", "rooms")
-    ),
-    review("We slept. A soft bed. We left.", "Inn", ("bed", "positive", "rooms")),
-    review(
-        "Slow Wi-Fi, fine bed", "=Ritz", ("Wi-Fi", "negative", None), ("bed", "neutral", "rooms")
-    ),
-    review(f"{MARKUP} no wifi", "=Ritz", ("wifi", "negative", None)),
-    review("Kind staff", "<i>Spa</i>", ("staff", "positive", "<u>service</u>")),
-    review("Nothing to say", None),
-]
-
-
-def save(records, path):
-    path.write_text("\n".join(map(json.dumps, records)))
-    return path
 
 
 @pytest.mark.parametrize(
@@ -107,7 +76,7 @@ def test_records_and_groups_are_taken_as_python_holds_them(tmp_path):
         with pytest.raises(DilbertError, match="not one for each record"):
             summarize(RECORDS, by=values)
     write_report(frame, str(tmp_path / "report.html"), by=frame["hotel"], title="Our hotels")
-    assert "<h1>Our hotels" in (tmp_path / "report.html").read_text("utf-8")
+    assert "<title>Our hotels" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_kept_columns_are_not_taken_for_the_text_or_the_id():
@@ -137,127 +106,76 @@ def test_wrong_input_is_explained_and_nothing_is_overwritten(dilbert, tmp_path):
         ([file, "--output", file], "would change"),
         ([file, "--output", page, "--csv", page], "would change"),
         ([file], "give --output"),
+        ([file, "--output", tmp_path / "sum.xlsx"], "cannot be written as .xlsx"),
+        ([file, "--csv", tmp_path / "sum.xlsx"], "cannot be written as .xlsx"),
+        (
+            [file, "--output", page, "--date", "hotel"],
+            "other than dates, such as 'Inn' in record 1",
+        ),
+        ([file, "--output", page, "--rating", "hotel"], "other than ratings"),
     ]:
         assert cause in dilbert("report", *flags, status=1).err
-    assert not page.exists()
+    assert {path.suffix for path in tmp_path.iterdir()} == {".jsonl"}
     with pytest.raises(DilbertError, match="row 2"):
         summarize([RECORDS[0], {"text": "a", "aspects": [{"start": 0, "end": 9}]}])
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium, or $CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+def test_an_opinion_without_a_term_is_a_mention_of_its_category():
+    summary = summarize(FLIGHTS)
+    categories = summary.query("level == 'category'").set_index("category")
+    assert categories.loc["app", ["reviews", "mentions", "negative"]].tolist() == [1, 1, 1]
+    assert categories.loc["seat", ["reviews", "mentions", "negative"]].tolist() == [5, 5, 4]
+    assert "app" not in set(summary.query("level == 'term'")["category"])
 
 
-@pytest.fixture
-def opened(browser, dilbert, tmp_path):
-    """Opens the report of some records. It must raise no error and load nothing but itself."""
-    context, output, trouble = browser.new_context(offline=True), tmp_path / "report.html", []
-
-    def open_report(records, *flags):
-        file = save(records, tmp_path / "aspects.jsonl") if isinstance(records, list) else records
-        dilbert("report", file, "--output", output, *flags)
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", trouble.append)
-        page.on("console", trouble.append)
-        page.on(
-            "request", lambda request: request.url == output.as_uri() or trouble.append(request)
-        )
-        page.goto(output.as_uri())
-        return page
-
-    yield open_report
-    context.close()
-    assert not trouble
+def test_a_complaint_within_praise_counts_as_a_complaint_but_not_as_another_mention():
+    record = review("A wide but hard seat", "A", ("seat", "positive", "seat", "hard", "wide"))
+    record["opinions"][0]["sentiment"] = "negative"
+    figures = summarize(record)[["mentions", "positive", "negative", "negative_reviews"]]
+    assert figures.to_numpy().tolist() == [[1, 1, 0, 1]] * 2
 
 
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
+def reasons(*pairs, category="seat"):
+    records = [review(f"{w} {t}", "A", (t, "negative", category, w)) for w, t in pairs]
+    return list(reasons_of(gather_mentions(records).table))
 
 
-def choose(page, section, name):
-    page.locator(f"{section} .bar", has_text=name).click()
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        ["cramped", "very tight", "too narrow", "Extremely cramped!"],
+        ["uncomfortable", "not comfortable", "wasn't very comfy", "was n't comfortable"],
+        ["would not recline", "didn’t recline", "not reclining", "won't recline"],
+        ["keeps crashing", "crashes", "crashed"],
+        ["muy incómodo", "Muy incómodo"],
+    ],
+    ids=lambda wordings: wordings[0],
+)
+def test_wordings_that_mean_the_same_are_one_reason(wordings):
+    pairs = [(wording, "seat") for wording in [wordings[0], *wordings]]
+    assert set(reasons(*pairs)) == {wordings[0]}
 
 
-def test_any_bar_leads_to_its_quotes(opened):
-    page = opened(RECORDS, "--by", "hotel")
-    assert "model estimates" in page.inner_text("header")
-    assert texts(page, "#terms .bar") == ["bed350% neg.", "wi-fi2100% neg.", "staff10% neg."]
-    assert texts(page, "#complaints .name") == ["wi-fi", "bed"]
-    choose(page, "#terms", "bed")
-    assert sorted(texts(page, "blockquote")) == ["A soft bed.", "Hard bed.", "Slow Wi-Fi, fine bed"]
-    assert texts(page, "mark") == ["bed"] * 3
-    choose(page, "#groups", "Ritz")
-    assert texts(page, "blockquote") == ["Slow Wi-Fi, fine bed"]
-    choose(page, "#groups", "Ritz")
-    choose(page, "#complaints", "bed")
-    assert texts(page, "blockquote") == ["Hard bed."]
-    choose(page, "#categories", "service")
-    assert texts(page, "#terms .name") == texts(page, "mark") == ["staff"]
+def test_other_wordings_stay_apart_and_a_bare_verdict_names_its_term():
+    distinct = ["comfortable", "not comfortable", "too hard", "too soft", "hot", "cold", "😡", "👍"]
+    assert reasons(*((wording, "seat") for wording in distinct)) == distinct
+    pairs = [("no", "legroom"), ("lack of", "legroom"), ("poor", "wifi"), ("dreadful", "wifi")]
+    expected = ["no legroom"] * 2 + ["poor wifi"] * 2 + ["poor padding"]
+    assert reasons(*pairs, ("poor", "padding")) == expected
+    assert reasons(("dull", "magazine"), category="other") == ["dull magazine"]
 
 
-def test_search_and_filters(opened):
-    page = opened(RECORDS, "--by", "hotel")
-    page.fill("#search", "WIFI")
-    assert texts(page, "#terms .name") == ["wi-fi"]
-    page.fill("#search", "soft")
-    assert texts(page, "blockquote") == ["A soft bed."]
-    page.fill("#search", "")
-    page.select_option("#group", label="Inn")
-    assert texts(page, "#terms .bar") == ["bed267% neg."]
-    page.locator("#sentiments button", has_text="positive").click()
-    assert texts(page, "blockquote") == ["A soft bed."]
+def test_the_first_finding_gives_the_reasons_and_the_last_the_doubts(tmp_path):
+    (file,) = write_report(FLIGHTS, findings=tmp_path / "findings.json")
+    first, *_, last = json.loads(file.read_text("utf-8"))["sentences"]
+    assert "“seat”, in 40% of all reviews (4 of 10): “cramped” (3)" in first
+    assert "nothing in 10% of all reviews (1 of 10)" in last
+    assert "unmeasured" in last
 
 
-def test_markup_is_shown_as_text(opened):
-    page = opened(RECORDS, "--by", "hotel", "--title", "<s>Ours</s>")
-    choose(page, "#terms", "wi-fi")
-    assert f"{MARKUP} no wifi" in texts(page, "blockquote")
-    assert sorted(texts(page, "mark")) == ["Wi-Fi", "wifi"]
-    assert "<u>service</u>" in texts(page, "#categories .name")
-    assert "<i>Spa</i>" in texts(page, "#groups .name")
-    assert page.title() == page.inner_text("h1") == "<s>Ours</s>"
-    assert page.locator("img, b, u, s, main i").count() == 0
-
-
-def test_on_a_phone_nothing_overflows_and_quotes_come_into_view(opened):
-    page = opened(
-        [*RECORDS, review("x" * 300, "y" * 300, ("x" * 300, "negative", "z" * 300))], "--by=hotel"
-    )
-    page.set_viewport_size({"width": 360, "height": 640})
-    assert not page.is_visible("#evidence")
-    choose(page, "#terms", "xxx")
-    assert 0 < page.locator("#evidence h2").bounding_box()["y"] < 640
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.click("#close")
-    assert not page.is_visible("#evidence")
-
-
-def test_spans_alone_and_no_spans_at_all(opened):
-    page = opened(ROOT / "tests" / "stored" / "v1" / "aspects.jsonl")
-    assert [page.is_visible(x) for x in ("#terms .bar >> nth=0", "#complaints", "#categories")] == [
-        *(True, False, False)
-    ]
-    assert "1 review · 0 mentions" in opened(RECORDS[-1:], "--by=hotel").inner_text("#totals")
-    assert summarize(RECORDS[-1:]).empty
-
-
-def test_the_page_stays_under_5_mb_and_says_what_it_leaves_out(opened, tmp_path):
-    draw = random.Random(0)
-    records = [
-        review(f"{'界<' * 90} {term} {'界<' * 90}", f"h{n % 97}", (term, "negative", f"c{n % 150}"))
-        for n in range(8000)
-        for term in [f"t{draw.randrange(1200)}"]
-    ]
-    page = opened(records, "--by=hotel")
-    assert 4_000_000 < (tmp_path / "report.html").stat().st_size < 5_000_000
-    assert "the CSV has all" in page.inner_text("#terms .note")
-    assert "(all others)" in texts(page, "#groups .name")
-    page.click("#terms .more")
-    page.locator("#terms .bar").last.click()
-    assert {*texts(page, "mark")} == {texts(page, "#terms .name")[-1]}
+def test_the_report_needs_no_torch(tmp_path):
+    file = save(FLIGHTS, tmp_path / "aspects.jsonl")
+    program = "import sys, dilbert_hf as d; d.write_report(*sys.argv[1:]); print(*sys.modules)"
+    loaded = python("-c", program, file, tmp_path / "report.html").stdout.split()
+    assert "pandas" in loaded
+    assert "torch" not in loaded

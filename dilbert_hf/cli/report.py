@@ -6,26 +6,42 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.cli.options import add_command
+from dilbert_hf.report import DATE_ORDERS
 
 logger = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
-    summary = "Show what the reviews talk about, how they feel, and the quotes, on one page."
+    summary = "Show on one page why reviewers are unhappy, what changed and what costs stars."
     parser = add_command(commands, "report", summary, run)
     parser.add_argument("file", metavar="ASPECTS", help="the JSON Lines of `dilbert extract`, or -")
     parser.add_argument("--output", type=Path, metavar="FILE", help="the page, such as report.html")
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="the same figures, as a table")
-    parser.add_argument(
-        "--by",
-        metavar="COLUMN",
-        help="compare the values of a column from `extract --keep-columns`; dates go by month",
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="the counts, as a table")
+    parser.add_argument("--findings", type=Path, metavar="FILE", help="the findings, as JSON")
+    add_page_flags(parser, "Each COLUMN is one that `extract --keep-columns` kept.")
+
+
+def add_page_flags(parser: argparse.ArgumentParser, description: str) -> None:
+    group = parser.add_argument_group("what the page shows", description)
+    group.add_argument("--date", metavar="COLUMN", help="for a timeline, and what rose and fell")
+    group.add_argument("--rating", metavar="COLUMN", help="for the stars that complaints cost")
+    group.add_argument("--by", metavar="COLUMN", help="groups to compare; dates go by month")
+    group.add_argument(
+        "--date-order",
+        choices=DATE_ORDERS,
+        help="how to read 03/04/24, if the column does not settle it",
     )
-    parser.add_argument("--title", default="What the reviews talk about")
+    group.add_argument("--title", help="the page's heading")
+
+
+def page_options(args: argparse.Namespace) -> dict[str, Any]:
+    names = ("date", "rating", "by", "date_order", "title")
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def run(args: argparse.Namespace) -> None:
     from dilbert_hf.workflows.reporting import write_report
 
-    for path in write_report(args.file, args.output, csv=args.csv, by=args.by, title=args.title):
+    files = {"csv": args.csv, "findings": args.findings}
+    for path in write_report(args.file, args.output, **files, **page_options(args)):
         logger.info("Wrote %s.", path)

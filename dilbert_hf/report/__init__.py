@@ -1,1 +1,3 @@
-"""Extracted aspects to answers: a summary, and a page to browse it in."""
+"""Extracted aspects to answers: mentions, then figures, then findings, then a page. No torch."""
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")

@@ -1,80 +1,150 @@
-"""Records as one table of mentions, with their quotes kept on disk."""
+"""Records as one table of what was mentioned, how, and why."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from itertools import count
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from dilbert_hf.data.records import SENTIMENTS, Aspect, Review
+from dilbert_hf.data.records import SENTIMENTS, Opinion, Review
+from dilbert_hf.report.columns import NO_VALUE, Columns, read_columns
+from dilbert_hf.report.sources import (
+    Cells,
+    Column,
+    Records,
+    cell_text,
+    cells_of,
+    extracted_reviews,
+)
+from dilbert_hf.report.texts import Texts
 from dilbert_hf.report.variants import merge_variants
 from dilbert_hf.text.words import encodable
 
-NO_VALUE = "(none)"
+OVERALL = "overall"  # the product itself
+UNNAMED = ("other", NO_VALUE)  # what fits no category, and what was given none
+SPANS = ["start", "end", "opinion_start", "opinion_end"]
 
-_CONTEXT = 140  # characters on each side of a quoted term
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
-_DATE = re.compile(r"(\d{4})[-/](\d\d)[-/]\d\d([T ].*)?")
+_NAMES = ["spelling", "wording", "category", "sentiment"]
+_NUMBERS = ["is_mention", *SPANS]
+_Row = tuple[str | None, str | None, str | None, str | None, bool, int, int, int, int]
 
 
 @dataclass(frozen=True)
 class Mentions:
-    # review (its number), spelling, term, category, sentiment, group, confidence, quote (an offset)
+    """`table` has a row for each opinion, and for each term that has none, in the reviews' order.
+
+    Its columns are `review` (a number), `term`, `spelling`, `wording` (of the opinion),
+    `category`, `sentiment`, `SPANS` and `is_mention`. The last is false for a term's further
+    opinions, so that "a hard, narrow seat" is one mention.
+    """
+
     table: pd.DataFrame
-    reviews: Mapping[str, int]  # in each group, with or without a mention
-    by: str | None
+    review_count: int
+    columns: Columns
+
+    def reviews_by_category(self, sentiment: str | None = None) -> dict[str, NDArray[np.int32]]:
+        """The numbers of the reviews that mention each category, or do so with this sentiment."""
+        rows = self.table[["review", "category"]]
+        rows = rows[self.table["sentiment"] == sentiment] if sentiment else rows
+        groups = rows.groupby("category", observed=True)["review"]
+        found = {category: reviews.unique() for category, reviews in groups}
+        return dict(sorted(found.items(), key=lambda item: -len(item[1])))
 
 
 def gather_mentions(
-    reviews: Iterable[Review], by: str | None = None, quotes: IO[bytes] | None = None
+    records: Records,
+    *,
+    by: Column | None = None,
+    date: Column | None = None,
+    rating: Column | None = None,
+    date_order: str | None = None,
+    texts: Texts | None = None,
 ) -> Mentions:
-    """Quotes are written to `quotes`, a line of JSON each: the id, and text around the term."""
-    rows, groups, offset = [], [], 0
-    names: dict[str, str] = {}  # a million mentions share a few thousand strings
+    """Reads the records once. Their text goes to `texts`, if there is to be a page."""
+    given = {"group": by, "date": date, "rating": rating}
+    kept: dict[str, list[str]] = {name: [] for name in given.values() if isinstance(name, str)}
+    codes: dict[str | None, int] = defaultdict(count().__next__)  # millions of rows share few names
+    numbers, total = array("i"), 0
+    for review in extracted_reviews(records, kept):
+        for term, wording, category, sentiment, *rest in _rows(review):
+            numbers.extend(
+                (total, codes[term], codes[wording], codes[category], codes[sentiment], *rest)
+            )
+        for name, values in kept.items():
+            values.append(cell_text(review.columns[name]))
+        if texts is not None:
+            texts.add(review)
+        total += 1
 
-    def shared(name: str) -> str:
-        return names.get(name) or names.setdefault(name, encodable(name))
+    def cells(role: str) -> Cells | None:
+        if isinstance(column := given[role], str):
+            return Cells(column, kept[column])
+        return None if column is None else cells_of(column, role, total)
 
-    for number, review in enumerate(reviews):
-        groups.append(shared(_group_name(review.columns[by])) if by else "")
-        for aspect in review.aspects:
-            spelling = shared(" ".join(aspect.term.lower().split()))
-            category = shared(aspect.category or NO_VALUE)
-            sentiment = aspect.sentiment if aspect.sentiment in SENTIMENTS else NO_VALUE
-            confidence = (aspect.score or 1) * (aspect.sentiment_score or 1)
-            rows.append((number, spelling, category, shared(sentiment), confidence, offset))
-            if quotes:
-                offset += quotes.write(json.dumps(_quote(review, aspect)).encode() + b"\n")
-    columns = ["review", "spelling", "category", "sentiment", "confidence", "quote"]
-    table = pd.DataFrame(rows, columns=columns).astype({"review": int, "quote": int})
-    groups = _by_month(groups)
-    table["group"] = [groups[number] for number in table["review"]]
-    table["term"] = table["spelling"].map(merge_variants(Counter(table["spelling"])))
-    return Mentions(table, Counter(groups), by)
-
-
-def _group_name(value: Any) -> str:
-    return NO_VALUE if value is None or not str(value).strip() else str(value).strip()
+    columns = read_columns(cells("group"), cells("date"), cells("rating"), date_order)
+    return Mentions(_table(numbers, list(codes)), total, columns)
 
 
-def _by_month(groups: list[str]) -> list[str]:
-    """A column of dates is compared by month."""
-    dates = {group: _DATE.fullmatch(group) for group in {*groups} - {NO_VALUE}}
-    months = {group: f"{date[1]}-{date[2]}" for group, date in dates.items() if date}
-    return [months.get(group, group) for group in groups] if len(months) == len(dates) else groups
+def _rows(review: Review) -> Iterator[_Row]:
+    opinions: dict[int | None, list[Opinion]] = {}
+    for opinion in review.opinions or ():
+        opinions.setdefault(opinion.aspect, []).append(opinion)
+    for index, aspect in enumerate(review.aspects):
+        own, is_counted = opinions.get(index, ()), False
+        category = aspect.category or next((o.category for o in own if o.category), None)
+        overall = aspect.sentiment or next((o.sentiment for o in own if o.sentiment), None)
+        for opinion in own:
+            sentiment = opinion.sentiment or overall
+            counts = not is_counted and sentiment == overall
+            is_counted |= counts
+            yield (
+                aspect.term,
+                opinion.text,
+                category,
+                sentiment,
+                counts,
+                *aspect.span,
+                *opinion.span,
+            )
+        if not is_counted:
+            yield aspect.term, None, category, overall, True, aspect.start, aspect.end, 0, 0
+    for opinion in opinions.get(None, ()):
+        yield None, opinion.text, opinion.category, opinion.sentiment, True, 0, 0, *opinion.span
 
 
-def _quote(review: Review, aspect: Aspect) -> list[str]:
-    before = review.text[max(0, aspect.start - _CONTEXT) : aspect.start]
-    after = review.text[aspect.end : aspect.end + _CONTEXT]
-    *earlier, before = _SENTENCE_END.split(before)
-    if not earlier and aspect.start > _CONTEXT:
-        before = f"…{before}"
-    if end := _SENTENCE_END.search(after):
-        after = after[: end.end()].rstrip()
-    elif aspect.end + _CONTEXT < len(review.text):
-        after = f"{after}…"
-    return [encodable(part) for part in (str(review.id), before.lstrip(), aspect.term, after)]
+def _table(numbers: "array[int]", names: list[str | None]) -> pd.DataFrame:
+    header = ["review", *_NAMES, *_NUMBERS]
+    columns = dict(zip(header, np.asarray(numbers).reshape(-1, len(header)).T, strict=True))
+
+    def named(column: str, tidy: Callable[[Any], str | None]) -> pd.Categorical:
+        return _renamed(columns[column], lambda code: tidy(names[code]))
+
+    def lowered(name: str | None) -> str | None:
+        return name and encodable(" ".join(name.lower().split()))
+
+    table = pd.DataFrame(
+        columns
+        | {
+            "spelling": named("spelling", lowered),
+            "wording": named("wording", lowered),
+            "category": named("category", lambda name: encodable(name or NO_VALUE)),
+            "sentiment": named("sentiment", lambda name: name if name in SENTIMENTS else NO_VALUE),
+            "is_mention": columns["is_mention"].astype(bool),
+        }
+    )
+    spellings = table["spelling"].cat
+    uses = table["spelling"][table["is_mention"]].dropna().cat.codes.value_counts(sort=False)
+    merged = merge_variants(dict(zip(spellings.categories[uses.index], uses, strict=True)))
+    terms = [*map(merged.get, spellings.categories), None]  # the code -1 stands for no term
+    return table.assign(term=_renamed(spellings.codes.to_numpy(), terms.__getitem__))
+
+
+def _renamed(codes: NDArray[Any], name_of: Callable[[int], str | None]) -> pd.Categorical:
+    """Each code is looked up once. Several may get the same name."""
+    places, distinct = pd.factorize(codes)
+    return pd.Categorical(pd.array(list(map(name_of, distinct.tolist())), "str")).take(places)

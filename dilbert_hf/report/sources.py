@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from itertools import zip_longest
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from dilbert_hf.data.errors import BadColumns, NoSuchColumn, ReadError
+from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.reading import read
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 
@@ -16,34 +17,37 @@ Records = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Mapping[str, Any
 Column = str | Iterable[Any]  # its name in the records, or a value for each record
 
 
-def readable(records: Records) -> Any:
-    """One record or a DataFrame as rows. The reader takes everything else as it is."""
-    if isinstance(records, pd.DataFrame):
-        return (
-            {key: _plain(cell) for key, cell in row.items()} for row in records.to_dict("records")
-        )
-    return [records] if isinstance(records, Mapping) and "text" in records else records
+@dataclass(frozen=True)
+class Cells:
+    """A column's values as text, one for each review. A missing value is an empty string."""
+
+    name: str
+    values: list[str]
 
 
-def name_of(column: Column | None) -> str | None:
-    if column is None or isinstance(column, str):
-        return column
-    return str(getattr(column, "name", None) or "group")
+def extracted_reviews(records: Records, columns: Iterable[str]) -> Iterator[Review]:
+    options = ReadOptions(keep_columns=list(dict.fromkeys(columns)), labels="require")
+    try:
+        yield from read(records, options)
+    except NoSuchColumn as error:
+        raise DilbertError(f"{error.problem}; extract keeps one with --keep-columns") from None
+    except ReadError as error:  # its own advice names reading flags, and the report has none
+        if error.option or isinstance(error, BadColumns):
+            raise DilbertError(f"{error.problem}; give the JSON Lines that extract wrote") from None
+        raise
 
 
-def with_values(reviews: Iterable[Review], column: Column | None) -> Iterator[Review]:
+def cells_of(column: Iterable[Any], default_name: str, count: int) -> Cells:
     """Values are matched to reviews by position, whatever the index of a Series says."""
-    if column is None or isinstance(column, str):
-        yield from reviews
-        return
-    name, values = str(name_of(column)), list(column)
-    for review, place in zip_longest(reviews, range(len(values))):
-        if review is None or place is None:
-            raise DilbertError(f"{name!r} has {len(values):,} values, not one for each record")
-        yield replace(review, columns={name: _plain(values[place])})
+    name = str(getattr(column, "name", None) or default_name)
+    values = list(map(cell_text, column))
+    if len(values) != count:
+        raise DilbertError(f"{name!r} has {len(values):,} values, not one for each record")
+    return Cells(name, values)
 
 
-def _plain(cell: Any) -> Any:
-    if isinstance(cell, np.ndarray):  # how pandas reads a list from Parquet
-        return cell.tolist()
-    return None if pd.isna(cell) is True else cell
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+
+    return "" if pd.isna(cell) is True else str(cell)

@@ -1,82 +1,74 @@
 """How many reviews talk about each category and term, and how they feel."""
 
-from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
-from dilbert_hf.data.errors import NoLabels, NoSuchColumn, NoTextColumn
-from dilbert_hf.data.formats.common import ReadOptions
-from dilbert_hf.data.reading import read
-from dilbert_hf.data.records import SENTIMENTS, Review
-from dilbert_hf.errors import DilbertError
+from dilbert_hf.data.records import SENTIMENTS
 from dilbert_hf.report.mentions import Mentions, gather_mentions
-from dilbert_hf.report.sources import Column, Records, name_of, readable, with_values
+from dilbert_hf.report.sources import Column, Records
 
-COUNTS = ("reviews", "mentions", *SENTIMENTS, "negative_reviews")
+_COUNTS = ("reviews", "mentions", *SENTIMENTS, "negative_reviews")
 
 
-def summarize(records: Records, by: Column | None = None) -> pd.DataFrame:
+def summarize(
+    records: Records, by: Column | None = None, *, date_order: str | None = None
+) -> pd.DataFrame:
     """The figures of `dilbert report`, as the table that it writes to CSV.
 
     Args:
         records: A file of extracted aspects, a list or DataFrame of records, or one record.
         by: A column of the records, or a value for each record. Each value gets rows of its own,
             after those of all reviews, whose `group` is missing. Dates are grouped by month.
+        date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
     """
-    return summary_table(mentions_of(records, by))
-
-
-def mentions_of(records: Records, by: Column | None, quotes: IO[bytes] | None = None) -> Mentions:
-    reviews = extracted_reviews(readable(records), by if isinstance(by, str) else None)
-    return gather_mentions(with_values(reviews, by), name_of(by), quotes)
-
-
-def extracted_reviews(records: Any, by: str | None) -> Iterator[Review]:
-    try:
-        yield from read(records, ReadOptions(keep_columns=[by] if by else (), labels="require"))
-    except NoSuchColumn as error:
-        raise DilbertError(f"{error}; extract keeps one with --keep-columns") from None
-    except (NoLabels, NoTextColumn) as error:  # their advice names flags that report lacks
-        raise DilbertError(f"{error.problem}; give the JSON Lines that extract wrote") from None
+    return summary_table(gather_mentions(records, by=by, date_order=date_order))
 
 
 def summary_table(mentions: Mentions) -> pd.DataFrame:
-    table, total = mentions.table, sum(mentions.reviews.values())
-    terms = describe_terms(table)
+    table, groups = mentions.table, mentions.columns.groups
+    terms = _describe_terms(table[table["is_mention"]])
     parts = []
-    for groups in ([], ["group"]) if mentions.by else ([],):
-        categories = count(table, [*groups, "category"]).assign(level="category")
-        by_term = count(table, [*groups, "term"]).assign(level="term").join(terms, on="term")
-        part = pd.concat([categories, by_term])
-        part["share"] = part["reviews"] / (part["group"].map(mentions.reviews) if groups else total)
-        parts.append(part.sort_values(groups, kind="stable"))
-    columns = ["group"] * bool(mentions.by) + ["level", "category", "term", "share", *COUNTS]
-    summary = pd.concat(parts, ignore_index=True)[[*columns, "spellings"]]
-    return summary.astype({"share": float}).round({"share": 4})
+    for keys in ([],) if groups is None else ([], ["group"]):
+        total = mentions.review_count
+        if keys and groups is not None:
+            table = table.assign(group=groups.array.take(table["review"]))
+        categories = _count(table, [*keys, "category"]).assign(level="category")
+        by_term = _count(table, [*keys, "term"]).assign(level="term").join(terms, on="term")
+        part = pd.concat([categories, by_term]).sort_values(keys, kind="stable")
+        if keys and groups is not None:
+            total = groups.value_counts()[part["group"]].to_numpy()
+        parts.append(part.assign(share=part["reviews"] / total))
+    names = ["group"] * (groups is not None) + ["level", "category", "term"]
+    summary = pd.concat(parts, ignore_index=True)[[*names, "share", *_COUNTS, "spellings"]]
+    kinds = dict.fromkeys([*names, "spellings"], object) | {"share": float}
+    return summary.astype(kinds).infer_objects().round({"share": 4})
 
 
-def count(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def commonest_first(table: pd.DataFrame, key: str, column: str) -> Any:
+    """The values of `column` grouped by `key`, each group in order of use."""
+    uses = table.groupby([key, column], observed=True).size()
+    pairs = uses.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
+    return pairs.astype(object).groupby(key)[column]
+
+
+def _count(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """A row for each value of the keys, most reviews first. Sentiments count mentions."""
-    flags = {sentiment: table["sentiment"] == sentiment for sentiment in SENTIMENTS}
-    counts = (
-        table.assign(**flags, complainer=table["review"].where(flags["negative"]))
-        .groupby(keys, as_index=False)
-        .agg(
-            reviews=("review", "nunique"),
-            mentions=("review", "size"),
-            **{sentiment: (sentiment, "sum") for sentiment in SENTIMENTS},
-            negative_reviews=("complainer", "nunique"),
-        )
+    is_new = ~table.duplicated([*keys, "review"])
+    is_complaint = table["sentiment"] == "negative"
+    complains_anew = ~table[[*keys, "review"]].assign(complains=is_complaint).duplicated()
+    flags = table[keys].assign(
+        reviews=is_new,
+        mentions=table["is_mention"],
+        **{name: table["is_mention"] & (table["sentiment"] == name) for name in SENTIMENTS},
+        negative_reviews=is_complaint & complains_anew,
     )
+    counts = flags.groupby(keys, as_index=False, observed=True).sum()
     return counts.sort_values(["reviews", "mentions"], ascending=False, kind="stable")
 
 
-def describe_terms(table: pd.DataFrame) -> pd.DataFrame:
+def _describe_terms(table: pd.DataFrame) -> pd.DataFrame:
     """By term: the category that most of its mentions have, and its spellings, commonest first."""
-
-    def commonest_first(column: str) -> Any:
-        return table[["term", column]].value_counts().reset_index().groupby("term")[column]
-
-    spellings = commonest_first("spelling").agg("; ".join)
-    return pd.DataFrame({"category": commonest_first("category").first(), "spellings": spellings})
+    category = commonest_first(table, "term", "category").first()
+    spellings = commonest_first(table, "term", "spelling").agg("; ".join)
+    return pd.DataFrame({"category": category, "spellings": spellings})

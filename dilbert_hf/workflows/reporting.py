@@ -1,16 +1,27 @@
 """Extracted aspects to a report."""
 
+import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.report.findings import find
+from dilbert_hf.report.mentions import gather_mentions
 from dilbert_hf.report.page import render_page
+from dilbert_hf.report.reasons import reasons_of
 from dilbert_hf.report.sources import Column, Records
-from dilbert_hf.report.summary import mentions_of, summary_table
+from dilbert_hf.report.summary import summary_table
+from dilbert_hf.report.texts import Texts
 from dilbert_hf.writing import check_distinct, replacing, write_csv
 
 Destination = str | os.PathLike[str] | None
+
+DEFAULT_TITLE = "What the reviews talk about"
+# A file under one of these names would be opened by a program that cannot read it.
+_FORMATS = {".html", ".csv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet", ".tsv"}
+_FORMATS |= {".pdf", ".docx", ".pptx", ".png", ".svg", ".md", ".gz", ".zip"}
 
 
 def write_report(
@@ -18,33 +29,68 @@ def write_report(
     output: Destination = None,
     *,
     csv: Destination = None,
+    findings: Destination = None,
     by: Column | None = None,
-    title: str = "What the reviews talk about",
+    date: Column | None = None,
+    rating: Column | None = None,
+    date_order: str | None = None,
+    title: str = DEFAULT_TITLE,
 ) -> list[Path]:
     """Write what `dilbert report` writes, and return the paths.
+
+    `by`, `date` and `rating` each name a column of the records, or give a value for each record.
 
     Args:
         records: A file of extracted aspects, a list or DataFrame of records, or one record.
         output: The page, such as `report.html`.
         csv: The figures of `summarize`, as a table.
-        by: Groups to compare: a column of the records, or a value for each record.
+        findings: What rose, what fell and what costs stars, as JSON.
+        by: Groups to compare. Dates are grouped by month.
+        date: When each review was written, for the timeline.
+        rating: Each review's stars, for what complaints cost.
+        date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
         title: The page's heading.
     """
-    page, table = (Path(path) if path else None for path in (output, csv))
+    page, table, listing = (Path(path) if path else None for path in (output, csv, findings))
     if page and page.suffix.lower() == ".csv" and not table:
         page, table = None, page
-    if not (page or table):
-        raise DilbertError("give --output for the page, --csv for the table, or both")
-    is_file = isinstance(records, str | os.PathLike)
-    check_distinct([str(records)] if is_file else [], [page, table])
+    _check_destinations(records, {".html": page, ".csv": table, ".json": listing})
 
-    with TemporaryFile() as quotes:
-        mentions = mentions_of(records, by, quotes if page else None)
-        if page:
-            with replacing(page) as draft:
-                draft.write_bytes(render_page(mentions, quotes, title))
+    with TemporaryFile() as scratch:
+        texts = Texts(scratch) if page or listing else None
+        mentions = gather_mentions(
+            records, by=by, date=date, rating=rating, date_order=date_order, texts=texts
+        )
+        if texts is not None:
+            mentions = replace(
+                mentions, table=mentions.table.assign(reason=reasons_of(mentions.table))
+            )
+            found = find(mentions, texts)
+            if page:
+                _write(page, render_page(mentions, found, texts, title))
+            if listing:
+                content = json.dumps(found.to_dict(), ensure_ascii=False, indent=2)
+                _write(listing, f"{content}\n".encode())
     if table:
         summary = summary_table(mentions).astype(object)
         with replacing(table) as draft:
             write_csv(draft, [list(summary), *summary.where(summary.notna(), None).to_numpy()])
-    return [path for path in (page, table) if path]
+    return [path for path in (page, table, listing) if path]
+
+
+def _check_destinations(records: Records, paths: dict[str, Path | None]) -> None:
+    if not any(paths.values()):
+        raise DilbertError("give --output for the page, --csv for the table, or --findings")
+    is_file = isinstance(records, str | os.PathLike)
+    check_distinct([str(records)] if is_file else [], paths.values())
+    for suffix, path in paths.items():
+        if path and path.suffix.lower() in _FORMATS - {suffix}:
+            raise DilbertError(
+                f"{path}: cannot be written as {path.suffix}; the page is .html (--output), the "
+                "table .csv (--csv), which spreadsheets open, and the findings .json (--findings)"
+            )
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
