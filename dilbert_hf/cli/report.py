@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.cli.options import add_command
-from dilbert_hf.report import DATE_ORDERS
+from dilbert_hf.report import DATE_ORDERS, DEFAULT_TITLE
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +31,12 @@ def add_page_flags(parser: argparse.ArgumentParser, description: str) -> None:
         choices=DATE_ORDERS,
         help="how to read 03/04/24, if the column does not settle it",
     )
-    group.add_argument("--title", help="the page's heading")
+    group.add_argument("--title", default=DEFAULT_TITLE, help="the page's heading")
 
 
 def page_options(args: argparse.Namespace) -> dict[str, Any]:
     names = ("date", "rating", "by", "date_order", "title")
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+    return {name: getattr(args, name) for name in names}
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.report import DEFAULT_TITLE
 from dilbert_hf.report.findings import find
 from dilbert_hf.report.mentions import gather_mentions
 from dilbert_hf.report.page import render_page
@@ -18,7 +19,6 @@ from dilbert_hf.writing import check_distinct, replacing, write_csv
 
 Destination = str | os.PathLike[str] | None
 
-DEFAULT_TITLE = "What the reviews talk about"
 # A file under one of these names would be opened by a program that cannot read it.
 _FORMATS = {".html", ".csv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet", ".tsv"}
 _FORMATS |= {".pdf", ".docx", ".pptx", ".png", ".svg", ".md", ".gz", ".zip"}
