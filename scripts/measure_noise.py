@@ -15,6 +15,8 @@ from typing import Any
 from dilbert_hf import AspectExtractor, read_reviews
 from dilbert_hf.text.words import word_spans
 
+Place = tuple[str, int, int]
+
 EMOJI = ["😡", "😍", "❤️", "👍🏾", "✈️", "🇬🇧", "👨‍👩‍👧"]
 TAGS = ["<br />", "<br><br>", "</p><p>", '</div>\n<div class="line">']
 SENTENCE_GAP = re.compile(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])")
@@ -46,7 +48,7 @@ NOISES: dict[str, Callable[[str, random.Random], str]] = {
 }
 
 
-def mentions(records: list[dict[str, Any]]) -> dict[tuple[str, int, int], str | None]:
+def mentions(records: list[dict[str, Any]]) -> dict[Place, str | None]:
     """Sentiments by review, first word and last word, since noise moves the characters."""
     found = {}
     for record in records:
@@ -55,6 +57,16 @@ def mentions(records: list[dict[str, Any]]) -> dict[tuple[str, int, int], str | 
             first, last = (sum(s < aspect[edge] for s in starts) for edge in ("start", "end"))
             found[record["id"], first, last] = aspect.get("sentiment")
     return found
+
+
+def is_in_parts(place: Place, sentiment: str | None, found: dict[Place, str | None]) -> bool:
+    """No term holds noise, so "cabin😡 crew" has to come as "cabin" and "crew"."""
+    review, first, last = place
+    return last - first == sum(
+        stop - start
+        for (other, start, stop), felt in found.items()
+        if (other, felt) == (review, sentiment) and first <= start and stop <= last
+    )
 
 
 def main() -> None:
@@ -73,13 +85,13 @@ def main() -> None:
     if not clean:
         parser.exit(1, f"{args.model}: finds no mention in these reviews\n")
     print(f"{len(clean):,} mentions in {len(texts):,} reviews\n")
-    print("| Noise | Mentions kept | Kept with their sentiment | New mentions |\n|---|---|---|---|")
+    print("| Noise | Same span | And sentiment | Cut in parts, same sentiment |\n|---|---|---|---|")
     for name, add_noise in NOISES.items():
         rng = random.Random(args.seed)
         noisy = mentions(extractor([add_noise(text, rng) for text in texts]))
-        kept = len(clean.keys() & noisy.keys()) / len(clean)
-        same = len(clean.items() & noisy.items()) / len(clean)
-        print(f"| {name} | {kept:.1%} | {same:.1%} | {len(noisy.keys() - clean.keys())} |")
+        kept, same = clean.keys() & noisy.keys(), clean.items() & noisy.items()
+        cut = [key for key in clean.keys() - kept if is_in_parts(key, clean[key], noisy)]
+        print(f"| {name} |", *(f"{len(each) / len(clean):.1%} |" for each in (kept, same, cut)))
 
 
 if __name__ == "__main__":
