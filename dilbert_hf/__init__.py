@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from dilbert_hf.similarity.build import build_similarity
     from dilbert_hf.similarity.table import CategorySimilarity
     from dilbert_hf.workflows.adapting import adapt
+    from dilbert_hf.workflows.auditing import score_audit, write_audit
     from dilbert_hf.workflows.evaluating import evaluate
     from dilbert_hf.workflows.reporting import write_report
+    from dilbert_hf.workflows.teaching import teach
 
 _MODULES = {
     "AspectExtractor": "extraction.extractor",
@@ -35,8 +37,11 @@ _MODULES = {
     "choose_beta": "pretraining.proxy_labels",
     "evaluate": "workflows.evaluating",
     "read_reviews": "data.inputs",
+    "score_audit": "workflows.auditing",
     "summarize": "report.summary",
+    "teach": "workflows.teaching",
     "tokenize_for_masking": "pretraining.masking",
+    "write_audit": "workflows.auditing",
     "write_report": "workflows.reporting",
 }
 
@@ -52,8 +57,11 @@ __all__ = [
     "choose_beta",
     "evaluate",
     "read_reviews",
+    "score_audit",
     "summarize",
+    "teach",
     "tokenize_for_masking",
+    "write_audit",
     "write_report",
 ]
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dilbert_hf import __version__
 from dilbert_hf.cli import (
     adapt,
+    audit,
     categories,
     convert,
     evaluate,
@@ -17,10 +18,12 @@ from dilbert_hf.cli import (
     extract,
     general,
     inspect,
+    label,
     push,
     report,
     sample,
     stages,
+    teach,
 )
 from dilbert_hf.errors import DilbertError
 
@@ -28,6 +31,9 @@ _COMMANDS = (
     adapt,
     extract,
     report,
+    audit,
+    label,
+    teach,
     categories,
     inspect,
     evaluate,
