@@ -195,7 +195,7 @@ def test_label_studios_sdk_takes_the_config_and_the_tasks(handed_over):
     interface = pytest.importorskip("label_studio_sdk.label_interface").LabelInterface(config)
     interface.validate()
     for task in tasks:
-        assert interface.validate_task(task)
+        assert interface.validate_task({"data": task["data"]})
         assert interface.validate_prediction(task["predictions"][0], return_errors=True) == []
 
 

@@ -33,7 +33,8 @@ def labeling_config(reviews: Sequence[Review]) -> str:
 
 
 def task_of(review: Review) -> dict[str, Any]:
-    text = encodable(review.text)
+    # A table would read \r\n back as one character, which would move the offsets.
+    text = encodable(review.text).replace("\r\n", " \n")
 
     def region(role: str, mark: Aspect | Opinion) -> dict[str, Any]:
         value = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
@@ -55,7 +56,7 @@ def task_of(review: Review) -> dict[str, Any]:
     ]
     regions = {x["id"]: x for x in [*terms, *opinions]}  # words that judge two terms are one region
     return {
-        "data": {_TEXT: text, "review_id": encodable(str(review.id))},
+        "data": {_TEXT: text, "source_id": encodable(str(review.id))},
         "predictions": [{"model_version": "dilbert_hf", "result": [*regions.values(), *links]}],
     }
 

@@ -165,6 +165,8 @@ def _tagged(model: str | Path, reviews: Sequence[Review]) -> list[Review]:
 def _compared(model: Path, gold: Sequence[Review], found_before: Sequence[Review]) -> Taught:
     from dilbert_hf.tagging.scoring import score
 
+    if all(o.aspect is None for review in gold for o in review.opinions or ()):
+        gold = [replace(review, opinions=None) for review in gold]  # no links, so no triplets
     found = _tagged(model, gold)
     before, after = score(gold, found_before), score(gold, found)
     kinds = {"terms": (before, after)}
