@@ -230,5 +230,5 @@ def test_the_intervals_cover_the_truth(sentences, truth, correlation):
     of = random.poisson(1.5, (runs, sentences))
     right = random.binomial(of, random.beta(truth * spread, (1 - truth) * spread, of.shape))
     found = [estimate(zip(*run, strict=True)) for run in zip(right, of, strict=True)]
-    assert np.mean([x.low <= truth <= x.high for x in found]) >= 0.935  # 95%, less the noise
+    assert np.mean([x.low <= truth <= x.high for x in found]) >= 0.95
     assert np.mean([x.high - x.low for x in found]) < 2.6 / sentences**0.5
