@@ -9,8 +9,7 @@ from dilbert_hf.checking.marks import read_marks
 from dilbert_hf.checking.sheet import check_sheet_path, sheet_rows, write_sheet
 from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.report.sources import Records
-from dilbert_hf.report.summary import extracted_reviews
+from dilbert_hf.report.sources import Records, extracted_reviews
 from dilbert_hf.writing import check_distinct, replacing
 
 DEFAULT_SENTENCES = 100
@@ -35,7 +34,7 @@ def write_audit(
     if not 1 <= sentences <= _MOST_SENTENCES:
         raise DilbertError(f"an audit has 1 to {_MOST_SENTENCES:,} sentences, not {sentences:,}")
     check_sheet_path(path := Path(output))
-    rows = sheet_rows(extracted_reviews(records, None), sentences, seed)
+    rows = sheet_rows(extracted_reviews(records, ()), sentences, seed)
     if len(rows) == 1:
         raise DilbertError("the reviews hold no sentence to audit")
     write_sheet(rows, path)

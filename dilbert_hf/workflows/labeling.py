@@ -7,8 +7,7 @@ from pathlib import Path
 from dilbert_hf.checking.choosing import worth_labeling
 from dilbert_hf.checking.label_studio import labeling_config, task_of
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.report.sources import Records
-from dilbert_hf.report.summary import extracted_reviews
+from dilbert_hf.report.sources import Records, extracted_reviews
 from dilbert_hf.writing import check_distinct, replacing
 
 
@@ -18,7 +17,7 @@ def write_tasks(
     """Returns the paths of the labelling config and of the tasks, both in the folder `output`."""
     paths = [Path(output, "config.xml"), Path(output, "tasks.json")]
     check_distinct([str(records)] if isinstance(records, str | os.PathLike) else [], paths)
-    if not (chosen := worth_labeling(extracted_reviews(records, None), count, seed)):
+    if not (chosen := worth_labeling(extracted_reviews(records, ()), count, seed)):
         raise DilbertError("the reviews hold no text to label")
     tasks = json.dumps(list(map(task_of, chosen)), ensure_ascii=False, indent=1) + "\n"
     for path, content in zip(paths, [labeling_config(chosen), tasks], strict=True):
