@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from dilbert_hf import DilbertError, score_audit, write_audit
+from dilbert_hf import DilbertError, score_audit, write_audit, write_report
 from dilbert_hf.checking.estimates import estimate, read_result
 from dilbert_hf.checking.marks import read_marks
 from dilbert_hf.checking.sheet import KEY, MARKS, sheet_rows
@@ -180,6 +180,20 @@ def rekeyed(old, new):
 def test_a_damaged_sheet_is_refused(rows, tmp_path, change, cause):
     with pytest.raises(DilbertError, match=cause):
         score_audit(save(tmp_path / "audit.csv", change(rows)))
+
+
+def test_the_report_gives_the_result_and_says_if_it_is_of_other_records(
+    dilbert, rows, records, tmp_path
+):
+    score_audit(save(tmp_path / "audit.csv", rows), result := tmp_path / "audit.json")
+    dilbert("report", records, "--audit", result, "--output", page := tmp_path / "report.html")
+    text = page.read_text("utf-8")
+    assert "In an audit, 67% of the mentions found are right and 57% of the true" in text
+    assert "<strong>75%</strong> of the right mentions have the right sentiment (3 of 4;" in text
+    assert "unmeasured" not in text
+    assert "other results" not in text
+    write_report(REVIEWS[:2], page, audit=result)
+    assert page.read_text("utf-8").count("other results than these") == 2
 
 
 def test_a_result_of_another_kind_is_refused(tmp_path):

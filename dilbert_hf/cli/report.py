@@ -18,6 +18,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--output", type=Path, metavar="FILE", help="the page, such as report.html")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="the counts, as a table")
     parser.add_argument("--findings", type=Path, metavar="FILE", help="the findings, as JSON")
+    parser.add_argument("--audit", metavar="FILE", help="the result of `dilbert audit --marked`")
     add_page_flags(parser, "Each COLUMN is one that `extract --keep-columns` kept.")
 
 
@@ -42,6 +43,6 @@ def page_options(args: argparse.Namespace) -> dict[str, Any]:
 def run(args: argparse.Namespace) -> None:
     from dilbert_hf.workflows.reporting import write_report
 
-    files = {"csv": args.csv, "findings": args.findings}
+    files = {"csv": args.csv, "findings": args.findings, "audit": args.audit}
     for path in write_report(args.file, args.output, **files, **page_options(args)):
         logger.info("Wrote %s.", path)

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 
+from dilbert_hf.checking.estimates import AuditResult
 from dilbert_hf.report.costs import StarCost, star_costs
 from dilbert_hf.report.mentions import OVERALL, UNNAMED, Mentions
 from dilbert_hf.report.texts import Texts
@@ -31,6 +32,7 @@ class Findings:
     changes: list[Change]
     word_changes: list[Change]
     costs: list[StarCost]
+    audit: AuditResult | None
 
     def to_dict(self) -> dict[str, Any]:
         """What `--findings` writes."""
@@ -48,10 +50,11 @@ class Findings:
             "rising_words": moved(self.word_changes, True),
             "falling_words": moved(self.word_changes, False),
             "star_cost": list(map(asdict, self.costs)),
+            **({"audit": self.audit.model_dump()} if self.audit else {}),
         }
 
 
-def find(mentions: Mentions, texts: Texts) -> Findings:
+def find(mentions: Mentions, texts: Texts, audit: AuditResult | None = None) -> Findings:
     """`mentions.table` must have a column `reason`."""
     dates, total = mentions.columns.dates, mentions.review_count
     changes, costs = category_changes(mentions), star_costs(mentions)
@@ -66,10 +69,20 @@ def find(mentions: Mentions, texts: Texts) -> Findings:
     ] or [*_commonest(mentions, None)]
     doubt = (
         f"The model found nothing in {percent(silent / total)} of all reviews ({silent:,} of "
-        f"{total:,}), and its accuracy on this data is unmeasured."
+        f"{total:,}){_on_accuracy(mentions, audit)}."
     )
     sentences.append(Sentence(doubt, link(at="trust")))
-    return Findings(total, silent, sentences, changes, rising + falling, costs)
+    return Findings(total, silent, sentences, changes, rising + falling, costs, audit)
+
+
+def _on_accuracy(mentions: Mentions, audit: AuditResult | None) -> str:
+    if not (audit and audit.figures()):
+        return ", and its accuracy on this data is unmeasured"
+    here = mentions.review_count, mentions.table["is_mention"].sum()
+    is_of_these = here == (audit.population.reviews, audit.population.mentions)
+    which = "an audit" if is_of_these else "an audit of other results than these"
+    shares = [f"{percent(x.share)} {meaning}" for _, meaning, x in audit.figures()[:2]]
+    return f". In {which}, {' and '.join(shares)}"
 
 
 def percent(share: float) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from dilbert_hf.checking.estimates import read_result
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.report import DEFAULT_TITLE
 from dilbert_hf.report.findings import find
@@ -34,6 +35,7 @@ def write_report(
     date: Column | None = None,
     rating: Column | None = None,
     date_order: str | None = None,
+    audit: str | os.PathLike[str] | None = None,
     title: str = DEFAULT_TITLE,
 ) -> list[Path]:
     """Write what `dilbert report` writes, and return the paths.
@@ -49,12 +51,15 @@ def write_report(
         date: When each review was written, for the timeline.
         rating: Each review's stars, for what complaints cost.
         date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
+        audit: The file that `score_audit` wrote, so that the page can say how right it is.
         title: The page's heading.
     """
     page, table, listing = (Path(path) if path else None for path in (output, csv, findings))
     if page and page.suffix.lower() == ".csv" and not table:
         page, table = None, page
     _check_destinations(records, {".html": page, ".csv": table, ".json": listing})
+    check_distinct([os.fspath(audit)] if audit else [], [page, table, listing])
+    audited = read_result(Path(audit)) if audit else None
 
     with TemporaryFile() as scratch:
         texts = Texts(scratch) if page or listing else None
@@ -65,7 +70,7 @@ def write_report(
             mentions = replace(
                 mentions, table=mentions.table.assign(reason=reasons_of(mentions.table))
             )
-            found = find(mentions, texts)
+            found = find(mentions, texts, audited)
             if page:
                 _write(page, render_page(mentions, found, texts, title))
             if listing:
