@@ -206,6 +206,6 @@ def test_what_is_not_a_tagger_is_refused(paper_run, folder, cause):
 
 def test_a_checkpoint_from_a_newer_version_is_refused(paper_run, tokenizer):
     config = BertConfig(**json.loads((paper_run / "model" / "config.json").read_text()))
-    config.dilbert["format_version"] += 1
+    config.dilbert["format_version"] = 99
     with pytest.raises(DilbertError, match="newer"):
         AspectExtractor(ArbitraryTags(), tokenizer, config)

@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest.mock import create_autospec
 
 import hf_xet
+import numpy as np
 import pytest
 import torch
 from helpers import HOTEL_TEXTS, PHONES, ROOT, adapt_command, loopback_server, python, record
@@ -242,9 +243,10 @@ def test_a_tagger_loads_offline_without_this_package(paper_run):
         "from transformers import AutoModelForTokenClassification as Auto\n"
         "print(Auto.from_pretrained(sys.argv[1])(torch.tensor([[2, 40, 3]])).logits.tolist())"
     )
-    ours = AspectExtractor.from_pretrained(paper_run / "model", device="cpu")._backend.model
+    ours = AspectExtractor.from_pretrained(paper_run / "model", device="cpu")._backend
     logits = json.loads(python("-c", load, paper_run / "model").stdout)
-    assert torch.allclose(torch.tensor(logits), ours(torch.tensor([[2, 40, 3]])).logits)
+    inputs = {"input_ids": np.array([[2, 40, 3]]), "attention_mask": np.ones((1, 3), np.int64)}
+    assert np.allclose(logits, ours(**inputs), atol=1e-6)
     assert {path.name for path in (paper_run / "model").iterdir()} == SHARED
     assert "auto_map" not in (paper_run / "model" / "config.json").read_text()
 
