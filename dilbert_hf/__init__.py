@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dilbert_hf.similarity.build import build_similarity
     from dilbert_hf.similarity.table import CategorySimilarity
     from dilbert_hf.workflows.adapting import adapt
+    from dilbert_hf.workflows.analyzing import analyze
     from dilbert_hf.workflows.auditing import score_audit, write_audit
     from dilbert_hf.workflows.evaluating import evaluate
     from dilbert_hf.workflows.reporting import write_report
@@ -33,6 +34,7 @@ _MODULES = {
     "DilbertError": "errors",
     "adapt": "workflows.adapting",
     "add_proxy_labels": "pretraining.proxy_labels",
+    "analyze": "workflows.analyzing",
     "build_similarity": "similarity.build",
     "choose_beta": "pretraining.proxy_labels",
     "evaluate": "workflows.evaluating",
@@ -53,6 +55,7 @@ __all__ = [
     "DilbertError",
     "adapt",
     "add_proxy_labels",
+    "analyze",
     "build_similarity",
     "choose_beta",
     "evaluate",

@@ -143,8 +143,8 @@ def reasons(*pairs, category="seat"):
 @pytest.mark.parametrize(
     "wordings",
     [
-        ["cramped", "very tight", "too narrow", "Extremely cramped!"],
-        ["uncomfortable", "not comfortable", "wasn't very comfy", "was n't comfortable"],
+        ["cramped", "very tight", "too narrow", "Extremely cramped!", "a little tight"],
+        ["uncomfortable", "not comfortable", "wasn't very comfy", "t comfortable"],
         ["would not recline", "didn’t recline", "not reclining", "won't recline"],
         ["keeps crashing", "crashes", "crashed"],
         ["muy incómodo", "Muy incómodo"],
@@ -152,7 +152,7 @@ def reasons(*pairs, category="seat"):
     ids=lambda wordings: wordings[0],
 )
 def test_wordings_that_mean_the_same_are_one_reason(wordings):
-    pairs = [(wording, "seat") for wording in [wordings[0], *wordings]]
+    pairs = [(wording, "seat") for wording in [wordings[0]] * 2 + wordings]
     assert set(reasons(*pairs)) == {wordings[0]}
 
 

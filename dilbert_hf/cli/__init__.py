@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dilbert_hf import __version__
 from dilbert_hf.cli import (
     adapt,
+    analyze,
     audit,
     categories,
     convert,
@@ -28,6 +29,7 @@ from dilbert_hf.cli import (
 from dilbert_hf.errors import DilbertError
 
 _COMMANDS = (
+    analyze,
     adapt,
     extract,
     report,

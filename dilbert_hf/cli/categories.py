@@ -12,11 +12,6 @@ from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
 
-_PREFACE = """\
-# Categories proposed by a model, each below its typical terms. Rename, add and delete as you like,
-# then give this file as --categories. Only the names count: lines with a # first are passed over.
-"""
-
 
 def register(commands: Any) -> None:
     summary = "Propose category names from raw reviews, in a file to edit and give to adapt."
@@ -34,11 +29,10 @@ def run(args: argparse.Namespace) -> None:
     if args.output and args.output.is_file():
         raise DilbertError(f"{args.output}: exists, and may hold your edits; name another file")
 
-    from dilbert_hf.workflows.proposing import propose
+    from dilbert_hf.workflows.proposing import proposals_file, propose
 
     proposals = propose(Input(args.text, reading.read_options(args)), args.count, args.model)
-    entries = [f"# {', '.join(terms)}\n{category}\n" for category, terms in proposals.items()]
-    content = "\n".join([_PREFACE, *entries])
+    content = proposals_file(proposals)
     if args.output:
         with replacing(args.output) as draft:
             draft.write_text(content, encoding="utf-8")

@@ -59,21 +59,29 @@ def _as_dates(column: Cells, order: str | None) -> pd.Series | None:
         return None
 
 
-def _counted(values: pd.Series, column: Cells, kind: str) -> pd.Series:
-    """Says how many cells could not be read, and refuses a column in which most could not."""
-    unread = [column.values[row] for row in values.index[values.isna()]]
-    odd = list(filter(None, unread))
-    example = (
-        f", such as {odd[0][:40]!r} in record {column.values.index(odd[0]) + 1}" if odd else ""
-    )
-    if len(odd) > values.count() or not values.count():
+def check_readable(values: pd.Series, column: Cells, kind: str) -> None:
+    """Refuses a column in which most of the filled cells could not be read."""
+    if not values.count() or values.count() < sum(map(bool, column.values)) / 2:
+        example = _first_unread(values, column)
         raise DilbertError(f"the column {column.name!r} holds mostly other than {kind}s{example}")
-    if unread:
+
+
+def _counted(values: pd.Series, column: Cells, kind: str) -> pd.Series:
+    check_readable(values, column, kind)
+    if values.hasnans:
         logger.warning(
-            "%s of %s reviews have no %s in %r%s. They are left out of what needs one.",
-            *(f"{len(unread):,}", f"{len(values):,}", kind, column.name, example),
+            "%s reviews have no %s in %r%s. They are left out of what needs one.",
+            f"{values.isna().sum():,} of {len(values):,}",
+            kind,
+            column.name,
+            _first_unread(values, column),
         )
     return values.rename(encodable(column.name))
+
+
+def _first_unread(values: pd.Series, column: Cells) -> str:
+    row = next((row for row in values.index[values.isna()] if column.values[row]), None)
+    return "" if row is None else f", such as {column.values[row][:40]!r} in record {row + 1}"
 
 
 def _ordered(name: str, values: Iterable[str]) -> pd.Series:

@@ -25,6 +25,7 @@ _EAST_ASIAN_UNITS = str.maketrans("年月년월", "----", "日일")
 _THREE_NUMBERS = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})\.?")
 _DOTTED = re.compile(r"[\d.,]+")
 _SURELY_A_DATE = re.compile(r"1\d{9}(\d{3}|\.\d+)?|\d\d\.\d\d\.\d{4}")  # Unix time, or 05.01.2024
+_VERSION = re.compile(r"(?!\d\d\.\d\d\.\d\d$)\d\d?\.\d\d?\.\d\d?")  # 4.5.10, but not 04.05.10
 _DATE_NAME = re.compile(r"date|time|created|posted|published|(\b|_)(at|day|when)$", re.IGNORECASE)
 _EXCEL_EPOCH, _UNIX_EPOCH = date(1899, 12, 30), date(1970, 1, 1)
 # dateutil fills what a text lacks from a default, so two defaults show what was filled.
@@ -55,13 +56,15 @@ def looks_like_dates(column: Cells) -> bool:
     def is_date(text: str) -> bool:
         if _DOTTED.fullmatch(text) and not (is_named_so or _SURELY_A_DATE.fullmatch(text)):
             return False
+        if _VERSION.fullmatch(text):
+            return False
         return len(text) > len("2024") and any(_day(text, order) for order in DATE_ORDERS)
 
     return bool(texts) and sum(map(is_date, texts)) > len(texts) / 2
 
 
 def has_date_name(name: str) -> bool:
-    return _DATE_NAME.search(name) is not None
+    return bool(_DATE_NAME.search(name)) and "version" not in name.lower()
 
 
 def _without_clock(value: str) -> str:

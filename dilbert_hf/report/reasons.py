@@ -13,6 +13,10 @@ import yaml
 from dilbert_hf.report.mentions import UNNAMED
 from dilbert_hf.text.words import lowercase_words
 
+_HEDGE = re.compile(
+    r"\ba little (?=\w)"
+)  # "a little small" is small, but "little room" is not room
+_BROKEN_NOT = re.compile(r"^n?['’]?t (?=\w)")  # where an opinion begins within "wasn't"
 _NOT = re.compile(r"\s?n['’]t\b|\b(?:cannot|never|cant|wont|(?:do|does|did|is|was|would)nt)\b")
 
 
@@ -39,12 +43,13 @@ class _Meanings:
         return self._first.get(stems, stems)
 
     def _stems(self, wording: str) -> str:
-        words = [word for word in lowercase_words(_NOT.sub(" not", wording)) if word[0].isalnum()]
+        plain = _NOT.sub(" not", _HEDGE.sub("", _BROKEN_NOT.sub("not ", wording)))
+        words = [word for word in lowercase_words(plain) if word[0].isalnum()]
         return " ".join(self._stem(word) for word in words if word not in self._fillers) or wording
 
 
 def reasons_of(table: pd.DataFrame) -> pd.Categorical:
-    """For each row of a table of mentions, its reason, named by the commonest wording."""
+    """For each row of a table of mentions, its reason, named by a common and short wording."""
     if table["wording"].isna().all():
         return table["wording"].array
     meanings, wordings = _Meanings(), table["wording"].cat
@@ -63,8 +68,10 @@ def reasons_of(table: pd.DataFrame) -> pd.Categorical:
     )
     keys["reason"] = keys.groupby(["meaning", "term"]).ngroup()
     uses = keys.value_counts(["reason", "term", "wording"]).reset_index()
+    # "responsive" names a reason better than a slightly commoner "very responsive".
+    uses["fit"] = uses["count"] / (1 + wordings.categories.str.count(" ")[uses["wording"]])
     uses["length"] = wordings.categories.str.len()[uses["wording"]]
-    best = uses.sort_values(["reason", "count", "length"], ascending=[True, False, True])
+    best = uses.sort_values(["reason", "fit", "length"], ascending=[True, False, True])
     best = best.drop_duplicates("reason")
     words, terms = list(wordings.categories), [*table["term"].cat.categories, ""]
     names = [
@@ -76,6 +83,7 @@ def reasons_of(table: pd.DataFrame) -> pd.Categorical:
 
 
 def _joined(wording: str, term: str) -> str:
+    wording = _BROKEN_NOT.sub("not ", wording)
     if term in wording:
         return wording
     return f"{term}: {wording}" if " " in wording else f"{wording} {term}"

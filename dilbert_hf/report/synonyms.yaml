@@ -8,7 +8,7 @@ fillers: >
   very, so, too, really, quite, extremely, rather, pretty, fairly, absolutely, totally, completely,
   utterly, incredibly, super, truly, highly, somewhat, slightly, bit, just, simply, particularly,
   especially, exceptionally, ridiculously, unbelievably, generally, always, also, even, still, such,
-  most, keeps, kept
+  most, keeps, kept, feel, feels, felt, seem, seems, seemed
 
 # Meanings that say nothing without their term: "poor" is no reason, but "poor signal" is.
 needing_a_term:
@@ -20,7 +20,7 @@ needing_a_term:
   - >
     good, great, excellent, nice, fantastic, wonderful, amazing, awesome, superb, brilliant,
     outstanding, perfect, best, love, like, enjoy, fabulous, terrific, exceptional, impressive,
-    pleasant, happy, satisfied, top notch, first rate
+    pleasant, lovely, well, happy, satisfied, top notch, first rate
   - okay, ok, fine, average, decent, adequate, acceptable, alright, not bad, reasonable
   - mediocre, nothing special, underwhelming, unimpressive, meh
   - not, no, none, zero, without, lack, missing, absent, non existent, nonexistent

@@ -14,6 +14,8 @@ class ReadOptions:
     text_column: str | None = None
     id_column: str | None = None
     keep_columns: Sequence[str] = ()
+    # Names more columns to keep, given the text column's name and a file's first rows.
+    keep_also: Callable[[str, list[Any]], list[str]] | None = None
     encoding: str | None = None
     part: str | None = None  # a workbook's sheet, or a data set's split
     labels: Literal["ignore", "optional", "require"] = "optional"

@@ -126,6 +126,8 @@ def _layout(sample: _Sample, source: str, options: ReadOptions, is_header_sure: 
         except ReadError as error:  # bad rows may be why too little is known
             raise sample.first_error or error from None
         layout.text, layout.not_text = found[0], set(sample.columns) - set(found)
+    if options.keep_also and columns:
+        layout.kept += options.keep_also(layout.text, sample.rows)
     # A labelling tool also exports what nobody has labelled yet.
     is_from_tool = "aspects" not in columns or "annotation_id" in columns
     if options.labels == "require" and columns and is_from_tool:

@@ -1,0 +1,240 @@
+"""From a table of raw reviews to the report: categories, a tagger, extraction and the page."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from dilbert_hf import __version__
+from dilbert_hf.data.categories import Categories, read_categories
+from dilbert_hf.data.errors import listed
+from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.records import RECORD_KEYS, Review
+from dilbert_hf.data.sources import split_sources
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.bulk import extract_to_file
+from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+from dilbert_hf.extraction.reuse import EarlierOutput, text_digest
+from dilbert_hf.fingerprints import fingerprint, identify
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.report import DEFAULT_TITLE
+from dilbert_hf.report.columns import check_readable
+from dilbert_hf.report.dates import read_dates
+from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
+from dilbert_hf.report.ratings import read_ratings
+from dilbert_hf.report.sources import Cells, cell_text
+from dilbert_hf.workflows.adapting import adapt
+from dilbert_hf.workflows.analysis_folder import AnalysisFolder
+from dilbert_hf.workflows.reporting import write_report
+from dilbert_hf.writing import check_distinct, replacing
+
+logger = logging.getLogger(__name__)
+
+_CATEGORIES_PROPOSED = 12
+_PACE_IN_A_LOG = {"mininterval": 30, "maxinterval": 30}  # in seconds
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What `analyze` left behind."""
+
+    folder: Path
+    report: Path  # the page
+    aspects: Path  # the records, as `dilbert extract` writes them
+    model: Path  # the tagger
+    findings: dict[str, Any]  # as `findings.json` holds them
+
+
+def analyze(
+    reviews: Any,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    date: str | None = None,
+    rating: str | None = None,
+    by: str | None = None,
+    date_order: str | None = None,
+    title: str = DEFAULT_TITLE,
+    categories: Categories | None = None,
+    tagger: str | os.PathLike[str] | None = None,
+    source: Any = None,
+    model: str | os.PathLike[str] | None = None,
+    recipe: str = DEFAULT_RECIPE,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    **reading: Any,
+) -> Analysis:
+    """Propose categories, adapt a tagger, extract and write the report, as `dilbert analyze` does.
+
+    The same call again resumes after a kill. If reviews were added, it extracts only those.
+
+    Args:
+        reviews: A file, a pandas DataFrame, or anything else that `read_reviews` takes.
+        output: The folder for all results: by default the file's name with `-analysis`.
+        date: The column of dates, if not the one that is found. `""` takes none.
+        rating: The column of ratings, likewise.
+        by: A column of groups to compare.
+        date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
+        title: The page's heading.
+        categories: Names to use, as for `adapt`, in place of proposed ones.
+        tagger: A tagger's folder or Hub id, to use as it is in place of adapting one.
+        source: As for `adapt`, like `model`, `recipe`, `settings` and `seed`.
+        reading: As for `read_reviews`: `text_column` and the like.
+    """
+    given = Input.of(reviews, **reading)
+    # Both are read twice.
+    source, categories = (list(x) if isinstance(x, Iterator) else x for x in (source, categories))
+    adapting = {"source": source, "model": model, "settings": settings or None}
+    adapting = {name: value for name, value in adapting.items() if value is not None}
+    if tagger and (adapting or categories is not None or recipe != DEFAULT_RECIPE):
+        raise DilbertError("--tagger is used as it is, so the flags for adapting do not go with it")
+    path = Path(output or _default_folder(given))
+    check_distinct(given.places, [path])
+    if any(Path(place).resolve().is_relative_to(path.resolve()) for place in given.places):
+        raise DilbertError(f"{path}: holds the reviews themselves; name another --output")
+
+    with AnalysisFolder.claim(path) as folder:
+        columns = _Columns({"date": date, "rating": rating, "by": by})
+        digests = _read_once(given, columns, date_order, folder.reviews)
+        folder.check_same_reviews(digests)
+        if not tagger:
+            texts = Input.of(folder.reviews)
+            categories = _proposed(texts, path, settings) if categories is None else categories
+            tagger = _adapted(
+                folder, texts, categories, adapting | {"recipe": recipe, "seed": seed}
+            )
+        aspects = _extracted(folder, os.fspath(tagger), digests)
+        page, _, findings = write_report(
+            aspects,
+            path / "report.html",
+            csv=path / "summary.csv",
+            findings=path / "findings.json",
+            date_order=date_order,
+            title=title,
+            **columns.taken,
+        )
+    return Analysis(path, page, aspects, Path(tagger), json.loads(findings.read_bytes()))
+
+
+@dataclass
+class _Columns:
+    asked: dict[str, str | None]  # by role: a name, "" for none, or None for whatever is found
+    taken: dict[str, Any] = field(default_factory=dict)
+    is_settled: bool = False
+
+    def choose(self, text_name: str, rows: list[Any]) -> list[str]:
+        """The reader calls this with the first rows of each file. The first file decides."""
+        if not self.is_settled:
+            self.is_settled = True
+            self.taken = {role: name for role, name in self.asked.items() if name}
+            others = [c for c in columns_of(rows) if c.name not in (text_name, *RECORD_KEYS)]
+            said = [f"text {text_name!r}"]
+            for role, candidates in (("date", date_columns), ("rating", rating_columns)):
+                names = candidates(others) if self.asked[role] is None else []
+                self.taken |= {role: names[0]} if names else {}
+                passed_over = f" (not {listed(names[1:])})" if names[1:] else ""
+                name = self.taken.get(role)
+                said.append(f"{role} {name!r}{passed_over}" if name else f"no {role}")
+            logger.info("Columns: %s. See --text-column, --date and --rating.", ", ".join(said))
+        return list(self.taken.values())
+
+
+def _default_folder(given: Input) -> str:
+    name = Path(given.places[0]).name.removesuffix(".gz") if len(given.places) == 1 else ""
+    return "analysis" if name in ("", "-", "..") else f"{Path(name).stem}-analysis"
+
+
+def _read_once(given: Input, columns: _Columns, date_order: str | None, copy: Path) -> list[bytes]:
+    """Copies the reviews and returns their digests. A bad row or date stops the run here, early."""
+    named = [*given.options.keep_columns, *filter(None, columns.asked.values())]
+    options = replace(given.options, labels="ignore", keep_columns=named, keep_also=columns.choose)
+    digests: list[bytes] = []
+    values: dict[str, list[str]] = {}
+    with copy.open("wb") as file:
+        for review in replace(given, options=options).reviews():
+            file.write(review.to_json_line())
+            digests.append(text_digest(review.text))
+            for role, name in columns.taken.items():
+                values.setdefault(role, []).append(cell_text(review.columns.get(name)))
+    if not columns.is_settled:
+        logger.info("The reviews have no columns, so the report has no dates and no ratings.")
+    cells = {role: Cells(columns.taken[role], column) for role, column in values.items()}
+    if "date" in cells:
+        check_readable(read_dates(cells["date"], date_order), cells["date"], "date")
+    if "rating" in cells:
+        check_readable(read_ratings(cells["rating"]), cells["rating"], "rating")
+    return digests
+
+
+def _proposed(texts: Input, folder: Path, settings: Mapping[str, Any] | None) -> Path:
+    """A file that is already there is kept, with the user's edits."""
+    from dilbert_hf.workflows.proposing import proposals_file, propose  # slow to import
+
+    if not (path := folder / "categories.txt").exists():
+        logger.info("Proposing categories.")
+        proposals = propose(texts, _CATEGORIES_PROPOSED, (settings or {}).get("similarity.vectors"))
+        with replacing(path) as draft:
+            draft.write_text(proposals_file(proposals), encoding="utf-8")
+    logger.info("Categories: %s. To change them, edit %s.", ", ".join(read_categories(path)), path)
+    return path
+
+
+def _adapted(
+    folder: AnalysisFolder, texts: Input, categories: Categories, options: dict[str, Any]
+) -> Path:
+    """More reviews are no reason to adapt again: the figures would shift for the old ones too."""
+    model, facts = folder.path / "tagger" / "model", dict(options)
+    on_general, others = split_sources(options.get("source"))
+    facts["source"] = on_general, [r.to_dict() for each in others for r in each.labeled("train")]
+    key = fingerprint(read_categories(categories), json.dumps(facts, sort_keys=True, default=str))
+    if key == folder.state.adapted_with and model.is_dir():
+        logger.info("Keeping the tagger in %s.", model)
+        return model
+    logger.info("Adapting a tagger to these reviews.")
+    folder.remember(adapted_with=None)
+    model = adapt(texts, categories, model.parent, **options).model
+    folder.remember(adapted_with=key)
+    return model
+
+
+def _extracted(folder: AnalysisFolder, tagger: str, digests: list[bytes]) -> Path:
+    path, identity = folder.path / "aspects.jsonl", f"{identify(tagger)} {__version__}"
+    extractor = cache(partial(AspectExtractor.from_pretrained, tagger))
+    if identity != folder.state.extracted_with:
+        extractor()  # a mistyped tagger must not cost the earlier results
+        path.unlink(missing_ok=True)
+        folder.remember(extracted_with=identity)
+    earlier = EarlierOutput(path)
+    is_new = [digest not in earlier for digest in digests]
+    unread = sum(is_new)
+    logger.info("Extracting from %s new reviews, of %s.", f"{unread:,}", f"{len(is_new):,}")
+
+    def reviews() -> Iterator[Review]:
+        nonlocal unread
+        with folder.reviews.open("rb") as lines:
+            for line, counts in zip(lines, is_new, strict=True):
+                unread -= counts
+                yield _review_of(line)
+
+    def tag_new(chunk: list[Review]) -> list[Review]:
+        bar.total = bar.n + len(chunk) + unread  # what a killed run finished never comes here
+        tagged = list(tag_reviews(extractor(), chunk))
+        bar.update(len(tagged))
+        return tagged
+
+    pace: dict[str, Any] = {} if sys.stderr.isatty() else _PACE_IN_A_LOG
+    with tqdm(total=unread, unit=" reviews", disable=not unread, **pace) as bar:
+        extract_to_file(partial(earlier.tag, tag_new), identity, reviews(), path)
+    return path
+
+
+def _review_of(line: bytes) -> Review:
+    record = json.loads(line)
+    identifier, text, _ = (record.pop(key) for key in ("id", "text", "aspects"))
+    return Review(identifier, text, columns=record)
