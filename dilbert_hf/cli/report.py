@@ -18,7 +18,6 @@ def register(commands: Any) -> None:
     parser.add_argument("--output", type=Path, metavar="FILE", help="the page, such as report.html")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="the counts, as a table")
     parser.add_argument("--findings", type=Path, metavar="FILE", help="the findings, as JSON")
-    parser.add_argument("--audit", metavar="FILE", help="the result of `dilbert audit --marked`")
     add_page_flags(parser, "Each COLUMN is one that `extract --keep-columns` kept.")
 
 
@@ -32,17 +31,18 @@ def add_page_flags(parser: argparse.ArgumentParser, description: str) -> None:
         choices=DATE_ORDERS,
         help="how to read 03/04/24, if the column does not settle it",
     )
+    group.add_argument("--audit", metavar="FILE", help="the result of `dilbert audit --marked`")
     group.add_argument("--title", default=DEFAULT_TITLE, help="the page's heading")
 
 
 def page_options(args: argparse.Namespace) -> dict[str, Any]:
-    names = ("date", "rating", "by", "date_order", "title")
+    names = ("date", "rating", "by", "date_order", "audit", "title")
     return {name: getattr(args, name) for name in names}
 
 
 def run(args: argparse.Namespace) -> None:
     from dilbert_hf.workflows.reporting import write_report
 
-    files = {"csv": args.csv, "findings": args.findings, "audit": args.audit}
+    files = {"csv": args.csv, "findings": args.findings}
     for path in write_report(args.file, args.output, **files, **page_options(args)):
         logger.info("Wrote %s.", path)

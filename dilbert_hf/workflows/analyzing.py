@@ -60,6 +60,7 @@ def analyze(
     rating: str | None = None,
     by: str | None = None,
     date_order: str | None = None,
+    audit: str | os.PathLike[str] | None = None,
     title: str = DEFAULT_TITLE,
     categories: Categories | None = None,
     tagger: str | os.PathLike[str] | None = None,
@@ -81,6 +82,7 @@ def analyze(
         rating: The column of ratings, likewise.
         by: A column of groups to compare.
         date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
+        audit: The file that `score_audit` wrote, so that the page can say how right it is.
         title: The page's heading.
         categories: Names to use, as for `adapt`, in place of proposed ones.
         tagger: A tagger's folder or Hub id, to use as it is in place of adapting one.
@@ -116,6 +118,7 @@ def analyze(
             csv=path / "summary.csv",
             findings=path / "findings.json",
             date_order=date_order,
+            audit=audit,
             title=title,
             **columns.taken,
         )
