@@ -59,7 +59,7 @@ class OutputReader:
         return aspects, [
             Opinion(span.term, *span.span, aspect, span.sentiment, score=score)
             for span, score, judged in zip(found.aspects, scores, links, strict=True)
-            for aspect in judged or [None]
+            for aspect in [*judged] or [None]
         ]
 
 

@@ -68,12 +68,12 @@ def adapt(
     target, scored = Input.of(target, **reading), None if eval is None else Input.of(eval)
     target_categories = read_categories(categories)
     only = others[0] if len(others) == 1 and not on_general else None
-    names = only and only.public_name if source_categories is None else source_categories
+    names = only.public_name if only and source_categories is None else source_categories
     own_categories = [] if names is None else read_categories(names)
     sources = read_sources(others)
     held_out = HeldOut.read(scored)
     if on_general:  # the target's own labels stay out, if it is one of the public sets
-        sources += general_sources(left_out=[target.public_name, scored and scored.public_name])
+        sources += general_sources(left_out=[x.public_name for x in (target, scored) if x])
     sharing = Sharing(source_name, target_name, push_to_hub, private, revision)
     sharing.check()
     if (source_text is not None or source_categories is not None) and not chosen.pretrains:
