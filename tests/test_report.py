@@ -8,7 +8,7 @@ import pytest
 from helpers import python
 from report_records import FLIGHTS, RECORDS, review, save
 
-from dilbert_hf import DilbertError, summarize, write_report
+from dilbert_hf import DilbertError, read_reviews, summarize, write_report
 from dilbert_hf.report.mentions import gather_mentions
 from dilbert_hf.report.reasons import reasons_of
 from dilbert_hf.report.variants import merge_variants
@@ -133,6 +133,23 @@ def test_a_complaint_within_praise_counts_as_a_complaint_but_not_as_another_ment
     record["opinions"][0]["sentiment"] = "negative"
     figures = summarize(record)[["mentions", "positive", "negative", "negative_reviews"]]
     assert figures.to_numpy().tolist() == [[1, 1, 0, 1]] * 2
+
+
+@pytest.mark.parametrize(
+    "flaw",
+    [{}, {"start": 1}, {"end": "8"}, {"sentiment": "NEG"}, {"category": ""}, {"score": "high"}],
+    ids=str,
+)
+@pytest.mark.parametrize("kind", ["aspects", "opinions"])
+def test_our_own_records_are_read_as_any_others_are(kind, flaw):
+    def outcome(record):
+        try:
+            return list(read_reviews([record]))
+        except DilbertError as error:
+            return str(error)
+
+    record = FLIGHTS[0] | {kind: [span | flaw for span in FLIGHTS[0][kind]]}
+    assert outcome({"id": "1", **record}) == outcome(record)  # ours begin with the id
 
 
 def reasons(*pairs, category="seat"):

@@ -109,8 +109,9 @@ def _renumbered(parsed: Parsed, aspects: list[Aspect]) -> tuple[Opinion, ...] | 
     if parsed.opinions is None:
         return None
     places = {aspect: index for index, aspect in enumerate(aspects)}
+    is_same = aspects == parsed.aspects
     opinions = (
-        o if o.aspect is None else replace(o, aspect=places[parsed.aspects[o.aspect]])
+        o if is_same or o.aspect is None else replace(o, aspect=places[parsed.aspects[o.aspect]])
         for o in parsed.opinions
     )
     return tuple(sorted(dict.fromkeys(opinions), key=lambda opinion: opinion.span))

@@ -22,6 +22,7 @@ from dilbert_hf.data.formats.columns import (
     plain,
 )
 from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
+from dilbert_hf.data.formats.extracted import flawless_record
 from dilbert_hf.data.formats.labels import from_tagged_words
 from dilbert_hf.data.formats.lines import from_word_ranges
 from dilbert_hf.data.formats.unread import refusal, unread_columns
@@ -227,6 +228,8 @@ def _from_text(row: Row, layout: _Layout, options: ReadOptions) -> Parsed | None
         raise BadRecord(f"{layout.text!r} holds a value of type {type(text).__name__}, not text")
     if options.labels == "ignore":
         return Parsed(text)
+    if _is_ours(row) and "opinions" not in layout.kept and (ours := flawless_record(text, row)):
+        return ours
     if (marks := marks_of(row)) is not None:
         return from_marks(text, marks, row, options)
     if options.labels == "optional":
