@@ -135,6 +135,14 @@ def test_a_search_has_its_own_counts_and_marks_the_word(opened):
     assert page.locator("blockquote:dir(rtl)").count() == 1
 
 
+def test_a_searched_word_takes_its_own_sentiment_before_that_of_its_sentence(opened):
+    mentions = ("legroom", "positive", "seat"), ("food", "negative", "food")
+    page = opened([review("Good legroom, bad food today. Home at last.", "A", *mentions)])
+    for word, complaints, praise in [("legroom", 0, 1), ("today", 1, 1), ("home", 0, 0)]:
+        search(page, word)
+        assert figures(page).endswith(f"{complaints} complain and {praise} praise.")
+
+
 def test_the_selection_lives_in_the_address_and_back_works(opened):
     page = opened(FLIGHTS, "--by", "hotel")
     page.select_option("#group", "A")

@@ -55,6 +55,7 @@ function pairedWithCategory(names) {
 }
 
 const nameOf = (level, number) => data.about[level].names[number - 1];
+const rowsOf = ({ review }) => Array.from({ length: data.rows[review] }, (_, at) => data.first[review] + at);
 
 /** The term's start and end in the text, then the opinion's. An empty span stands for none. */
 function spansOf(held, row) {

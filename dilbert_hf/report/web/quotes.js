@@ -7,7 +7,7 @@ const CONTEXT = 200; // characters on each side, where a sentence runs on
 function quotable(selection) {
   const quotes = [];
   for (const held of data.held.filter(({ review }) => selection.counts(review))) {
-    const rows = Array.from({ length: data.rows[held.review] }, (_, at) => data.first[held.review] + at)
+    const rows = rowsOf(held)
       .filter((row) => selection.matches(row) && placeOf(held, row) < held.text.length
         && (!view.sentiment || data.sentiment[data.kind[row]] === SENTIMENT[view.sentiment]));
     // The first would mostly be an opening sentence.

@@ -63,21 +63,36 @@ function sentencesOf(text) {
 
 let lastSearch = null;
 
-/** The reviews that hold the words; and the rows in a sentence with them, or in a category so named. */
+/** The rows that a hit belongs to: those whose term or opinion it is, or else those of its sentence. */
+function rowsAround(held, hits) {
+  const rows = rowsOf(held);
+  const found = [];
+  let sentenceAt = null;
+  let sentence = [0, 0];
+  for (const [from, to] of hits) {
+    const own = rows.filter((row) => {
+      const [start, end, opinionStart, opinionEnd] = spansOf(held, row);
+      return (start < to && from < end) || (opinionStart < to && from < opinionEnd);
+    });
+    found.push(...own);
+    if (own.length || from < sentence[1]) continue;
+    sentence = (sentenceAt ??= sentencesOf(held.text))(from);
+    found.push(...rows.filter((row) => sentence[0] <= placeOf(held, row) && placeOf(held, row) < sentence[1]));
+  }
+  return found;
+}
+
+/** The reviews that hold the words, and the rows that they belong to or whose category they name. */
 function search(query) {
   if (lastSearch?.query === query) return lastSearch;
   const found = { query, ...parseSearch(query), reviews: new Uint8Array(data.counted), rows: new Uint8Array(data.kind.length) };
   for (const held of data.held.filter(({ isSampled }) => isSampled)) {
-    const hits = hitsIn(held, found.pattern);
-    const sentenceAt = hits.length && sentencesOf(held.text);
-    const sentences = [];
-    for (const [start] of hits) if (!(start < sentences.at(-1)?.[1])) sentences.push(sentenceAt(start));
-    found.reviews[held.review] = hits.length > 0;
     for (let row = data.first[held.review]; row < data.first[held.review + 1]; row++) {
-      const place = hits.length && placeOf(held, row);
-      found.rows[row] = found.categories.includes(data.category[data.kind[row]])
-        || sentences.some(([start, end]) => start <= place && place < end);
+      found.rows[row] = found.categories.includes(data.category[data.kind[row]]);
     }
+    const hits = hitsIn(held, found.pattern);
+    found.reviews[held.review] = hits.length > 0;
+    if (hits.length) for (const row of rowsAround(held, hits)) found.rows[row] = 1;
   }
   return (lastSearch = found);
 }
