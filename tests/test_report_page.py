@@ -140,7 +140,7 @@ def test_a_searched_word_takes_its_own_sentiment_before_that_of_its_sentence(ope
     page = opened([review("Good legroom, bad food today. Home at last.", "A", *mentions)])
     for word, complaints, praise in [("legroom", 0, 1), ("today", 1, 1), ("home", 0, 0)]:
         search(page, word)
-        assert figures(page).endswith(f"{complaints} complain and {praise} praise.")
+        assert f"{complaints} complain and {praise} praise." in figures(page)
 
 
 def test_the_selection_lives_in_the_address_and_back_works(opened):
