@@ -11,7 +11,7 @@ from helpers import HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
 
 import dilbert_hf
 from dilbert_hf import BertForCategoryProxyPrediction
-from dilbert_hf.recipes.catalog import BERT_BASE, RECIPES
+from dilbert_hf.recipes.catalog import BERT_BASE, ON_GENERAL, RECIPES
 from dilbert_hf.recipes.overrides import choose_recipe
 
 
@@ -39,6 +39,9 @@ def users_folder(tmp_path, monkeypatch, tiny, host):
         quick = {"similarity.vectors": tiny(), "finetune.max_steps": 6}
         recipe = choose_recipe(name, tiny(), quick)
         monkeypatch.setitem(RECIPES, name, recipe)
+    quick |= {"general.max_steps": 4, "general.patterns": 20, "finetune.patterns": 20}
+    monkeypatch.setitem(ON_GENERAL, "default", choose_recipe("default", tiny(), quick, True))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # for the general tagger
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     return tmp_path
 
@@ -78,11 +81,14 @@ def test_the_parts_plug_into_the_stock_trainer(users_folder, tiny):
 def test_the_reports_page(dilbert, users_folder, default_run):
     shutil.copytree(default_run, "runs/hotels")
     with open("reviews.csv", "w", newline="") as file:
-        rows = [(text, f"2026-0{1 + n % 2}-15") for n, text in enumerate(HOTEL_TEXTS)]
-        csv.writer(file).writerows([("text", "date"), *rows])
+        rows = [(text, f"2026-0{1 + n % 2}-15", 1 + n % 5) for n, text in enumerate(HOTEL_TEXTS)]
+        csv.writer(file).writerows([("text", "date", "stars"), *rows])
     for command in commands("docs/report.md"):
         dilbert(*command)
     assert "\n2026-02,term," in (users_folder / "summary.csv").read_text()
+    exec(*examples("docs/report.md", "python"), {})
+    for folder in ("reviews-analysis", "analysis"):
+        assert "What a complaint costs" in (users_folder / folder / "report.html").read_text()
 
 
 def test_one_stage_at_a_time(dilbert, users_folder):
