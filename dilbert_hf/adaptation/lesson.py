@@ -1,6 +1,6 @@
 """What a way to adapt is given, and what it gives to fine-tuning."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +21,7 @@ class Material:
     categories: Sequence[str]
     lexicon: Lexicon
     tokenizer: FastTokenizer
-    tag: Callable[[Sequence[str]], list[Review]]  # by the checkpoint that training starts from
+    tagged: Sequence[Review]  # some of those sentences, by the tagger that training starts from
     tags_the_product: bool  # whether a judged mention of the product itself is to be a term
     seed: int
 

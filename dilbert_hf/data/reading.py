@@ -99,7 +99,8 @@ def _read(
             opinions = _renumbered(parsed, aspects)
             yield Review(identifier, parsed.text, tuple(aspects), parsed.columns, opinions)
         for note, count in (+options.notes).items():
-            logger.info("%s: %s %s.", name, f"{count:,}", note)
+            level = logging.DEBUG if options.is_quiet else logging.INFO
+            logger.log(level, "%s: %s %s.", name, f"{count:,}", note)
         options.notes.clear()
     if not (number or may_be_empty):
         raise DilbertError(f"{_name(source)}: holds no reviews")

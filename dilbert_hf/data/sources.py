@@ -85,10 +85,10 @@ def general_names(left_out: Collection[str | None] = ()) -> list[str]:
 
 
 def general_sources(left_out: Collection[str | None] = ()) -> list[Source]:
-    return [
-        Source(list(map(_as_people_write, Input.of(name).labeled("train"))), name, is_general=True)
-        for name in general_names(left_out)
-    ]
+    def read(name: str) -> list[Review]:
+        return list(map(_as_people_write, Input.of(name, is_quiet=True).labeled("train")))
+
+    return [Source(read(name), name, is_general=True) for name in general_names(left_out)]
 
 
 def thinned(sources: Sequence[Source], words: int, seed: int) -> list[Source]:

@@ -104,7 +104,7 @@ class AspectExtractor:
             raise DilbertError(f"{name}: {error}") from None
 
     @overload
-    def __call__(self, texts: str, batch_size: int | None = None) -> dict[str, Any]: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: str, batch_size: int | None = None) -> dict[str, Any]: ...
     @overload
     def __call__(
         self, texts: Iterable[Any], batch_size: int | None = None
@@ -159,7 +159,7 @@ class AspectExtractor:
         self, opinion: Opinion, offset: int, first_aspect: int, aspects: Sequence[Aspect]
     ) -> Opinion:
         if opinion.aspect is None:
-            number, category = None, self._categorize and self._categorize(opinion.text)
+            number, category = None, self._categorize(opinion.text) if self._categorize else None
         else:
             number = opinion.aspect - first_aspect
             category = aspects[number].category

@@ -1,8 +1,10 @@
 """Names of the product itself, which a tagger from another domain takes for aspects."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from dilbert_hf.data.records import Review
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.text.words import lowercase_words
@@ -59,6 +61,32 @@ def find_product_names(
             ]
     names += [*plurals, *_with_plurals(corrections.added)]
     return [name for name in dict.fromkeys(names) if name not in wrong]
+
+
+def judged_product_names(tagged: Iterable[Review], corrections: NameCorrections) -> list[str]:
+    """Of the terms that a tagger found, those that follow "this", and the maker's own name.
+
+    What a reviewer judges is seldom "this year" or "this review", which raw text alone suggests.
+    """
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for review in tagged:
+        for aspect in review.aspects:
+            before = lowercase_words(review.text[: aspect.start])[-1:]
+            uses = counts[" ".join(lowercase_words(aspect.term))]
+            uses.update(["all", *(word for word in before if word in ("this", "the"))])
+            if before and before[0].isalnum():
+                uses["capital" if aspect.term[0].isupper() else "lower"] += 1
+    common = max(5, sum(uses["all"] for uses in counts.values()) / 200)
+
+    def is_name(uses: Counter[str]) -> bool:
+        is_brand = uses["all"] >= common and uses["capital"] > uses["lower"]
+        return uses["this"] >= max(3, uses["all"] / 8) or (
+            is_brand and uses["the"] < uses["all"] / 8
+        )
+
+    names = sorted((t for t in counts if is_name(counts[t])), key=lambda t: -counts[t]["all"])
+    wrong = _with_plurals(corrections.removed)
+    return [n for n in dict.fromkeys([*names, *_with_plurals(corrections.added)]) if n not in wrong]
 
 
 def _with_plurals(names: Collection[str]) -> list[str]:

@@ -133,6 +133,8 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.tags_target_text and "train_sampling_strategy" in self.finetune.trainer:
             raise SettingError("train_sampling_strategy would not keep to the target ratio")
+        if self.self_training.ratio and not self.general:
+            raise SettingError("self-training needs `general` among the sources")
 
     @property
     def masks_by_category(self) -> bool:
@@ -144,7 +146,7 @@ class Recipe:
 
     @property
     def tags_target_text(self) -> bool:
-        return bool(self.lexicon.target_ratio or self.self_training.ratio or self.general)
+        return bool(self.lexicon.target_ratio or self.general)
 
     @property
     def needs_similarity(self) -> bool:
@@ -156,7 +158,7 @@ class Recipe:
         stages = {"similarity": self.similarity, "cmlm": self.cmlm, "cpp": self.cpp}
         stages |= {"general": self.general} if self.general else {}
         finetune = self.finetune.recorded() | self.lexicon.recorded()
-        if self.self_training.ratio:
+        if self.general:
             finetune |= {f"self_training_{k}": v for k, v in self.self_training.recorded().items()}
         return {
             "name": self.name,

@@ -1,5 +1,6 @@
 """From a tagger's logits to aspects, in array operations over many sentences at once."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from dilbert_hf.tagging.config import Decoding
 from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLARITIES
 from dilbert_hf.text.terms import INNER_HYPHEN, barriers, completes, prefixes
 
+_NEGATING_APOSTROPHE = re.compile(r"['’](?<=[nN].)(?=[tT]\b)")
 _ROLES = {"O": OUTSIDE, "B": BEGIN, "I": INSIDE}
 
 
@@ -41,6 +43,7 @@ class Decoder:
         words: NDArray[np.int64],
         opens_sentence: NDArray[np.bool_],
         logits: NDArray[np.float32],
+        whole_contractions: bool = False,
     ) -> Spans:
         """The arrays have a row for each word. Spans are decided on the sum over polarities."""
         weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
@@ -48,6 +51,8 @@ class Decoder:
         roles = chances @ self._roles
         inside, continues = self._tags(roles, opens_sentence)
         inside, continues = _with_whole_compounds(inside, continues, text, words, opens_sentence)
+        if whole_contractions:
+            inside, continues = _with_whole_contractions(inside, continues, text, words)
         firsts, lasts = _runs(*_cut_at_barriers(inside, continues, text, words))
         places = zip(words[firsts, 0].tolist(), words[lasts, 1].tolist(), strict=True)
         has_letter = np.array([any(map(str.isalnum, text[a:b])) for a, b in places], dtype=bool)
@@ -111,6 +116,17 @@ def _with_whole_compounds(
         inside[row] = continues[row] = continues[row + 1] = is_compound
         inside[[row - 1, row + 1]] |= is_compound
     return inside, continues & inside & np.roll(inside, 1)
+
+
+def _with_whole_contractions(
+    inside: NDArray[np.bool_], continues: NDArray[np.bool_], text: str, words: NDArray[np.int64]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """No opinion begins or ends within "wouldn't"."""
+    edges = [edge for mark in _NEGATING_APOSTROPHE.finditer(text) for edge in mark.span()]
+    is_joined = np.isin(words[:, 0], edges) & (words[:, 0] == np.roll(words[:, 1], 1))
+    whole = np.cumsum(~is_joined)
+    inside = np.isin(whole, whole[inside])
+    return inside, continues | (is_joined & inside)
 
 
 def _cut_at_barriers(

@@ -15,10 +15,14 @@ from dilbert_hf.tagging.decoding import Decoder, Spans
 
 Mentions = Literal["judged", "every"]
 
-# Slope and intercept from the log-odds that the tags give a span to those of its being exactly
-# right, fitted on domains that the general tagger was not trained on.
-_TERM_CALIBRATION = (1.0, 0.0)
-_OPINION_CALIBRATION = (1.0, 0.0)
+# These were fitted on the train splits of domains that the general tagger had not seen. A slope
+# and an intercept lead from the log-odds that the tags give a span to those of its being right.
+_TERM_CALIBRATION = (0.74, -0.64)
+_OPINION_CALIBRATION = (0.87, -0.1)
+_MIN_TERM_SCORE = 0.25
+_MIN_OPINION_SCORE = 0.25
+# Doubtful spans are dropped by their score, so a word may be let into a term more readily.
+_TERM_LENIENCY = np.array([-0.7, 0, 0, 0, 0, 0, 0], dtype=np.float32)
 
 
 class OutputReader:
@@ -45,22 +49,32 @@ class OutputReader:
         """The arrays have a row for each word. An opinion's `aspect` counts over all of `text`."""
         if not self._has_heads:
             return self._decoder.spans(text, words, opens_sentence, values).aspects, []
-        logits = values[:, outputs.TERMS]
+        logits = values[:, outputs.TERMS] + _TERM_LENIENCY
         if self._finds_every_mention:
             logits = logits + values[:, outputs.EVERY_MENTION][:, outputs.ROLE_OF_TAG]
         terms = self._decoder.spans(text, words, opens_sentence, logits)
-        scores = _calibrated(terms, *_TERM_CALIBRATION)
-        aspects = [replace(a, score=score) for a, score in zip(terms.aspects, scores, strict=True)]
+        terms = _likely(terms, *_TERM_CALIBRATION, _MIN_TERM_SCORE)
         if not self.gives_opinions:
-            return aspects, []
-        found = self._decoder.spans(text, words, opens_sentence, values[:, outputs.OPINIONS])
+            return terms.aspects, []
+        found = self._decoder.spans(
+            text, words, opens_sentence, values[:, outputs.OPINIONS], whole_contractions=True
+        )
+        found = _likely(found, *_OPINION_CALIBRATION, _MIN_OPINION_SCORE)
         links = _links(found, terms, opens_sentence, values)
-        scores = _calibrated(found, *_OPINION_CALIBRATION)
-        return aspects, [
-            Opinion(span.term, *span.span, aspect, span.sentiment, score=score)
-            for span, score, judged in zip(found.aspects, scores, links, strict=True)
+        return terms.aspects, [
+            Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)
+            for span, judged in zip(found.aspects, links, strict=True)
             for aspect in [*judged] or [None]
         ]
+
+
+def _likely(spans: Spans, slope: float, intercept: float, minimum: float) -> Spans:
+    """Those with a fair chance of being exactly right, which becomes their score."""
+    chances = spans.chances.clip(1e-6, 1 - 1e-6)
+    scores = 1 / (1 + np.exp(-slope * np.log(chances / (1 - chances)) - intercept))
+    kept = np.flatnonzero(scores >= minimum)
+    aspects = [replace(spans.aspects[n], score=round(float(scores[n]), 4)) for n in kept]
+    return Spans(aspects, spans.firsts[kept], spans.lasts[kept], scores[kept])
 
 
 def _links(
@@ -87,9 +101,3 @@ def _links(
         (first + np.flatnonzero(keys[first:stop] @ query > 0)).tolist()
         for query, first, stop in zip(queries, *nearby, strict=True)
     ]
-
-
-def _calibrated(spans: Spans, slope: float, intercept: float) -> list[float]:
-    chances = spans.chances.clip(1e-6, 1 - 1e-6)
-    log_odds = slope * np.log(chances / (1 - chances)) + intercept
-    return (1 / (1 + np.exp(-log_odds))).round(4).tolist()

@@ -21,6 +21,7 @@ class ReadOptions:
     labels: Literal["ignore", "optional", "require"] = "optional"
     # What was repaired or passed over, by description. Readers count; the caller reports.
     notes: Counter[str] = field(default_factory=Counter)
+    is_quiet: bool = False  # for files that the user did not choose
     flag_prefix: str = ""  # "eval-" where the flags of this input are --eval-format and so on
 
     def __post_init__(self) -> None:

@@ -1,8 +1,9 @@
 """Training the tagger on the sources' labels, and on what the recipe makes of the target's text."""
 
 import logging
+import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.lexicon import categorizing
-from dilbert_hf.lexicon.products import NameCorrections
+from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
 from dilbert_hf.lexicon.terms import build_lexicon
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.similarity.table import CategorySimilarity
@@ -137,6 +138,9 @@ def _material(
     sample = list(sample_sentences(target.corpus, recipe.lexicon.target_sentences, seed, scratch))
     labeled = [review for source in sources for review in source.reviews]
     lexicon = build_lexicon(sample, target.similarity, labeled, target.names)
+    tagged = _tagged(model, sample, recipe.self_training.sentences, seed) if recipe.general else []
+    if tagged:
+        lexicon = replace(lexicon, product_names=judged_product_names(tagged, target.names))
     logger.info("Names of the product itself: %s.", ", ".join(lexicon.product_names) or "none")
     return Material(
         sources=sources,
@@ -144,13 +148,15 @@ def _material(
         categories=target.similarity.categories,
         lexicon=lexicon,
         tokenizer=load_tokenizer(model),
-        tag=partial(_tagged, model),
+        tagged=tagged,
         tags_the_product="every mention" in heads,
         seed=seed,
     )
 
 
-def _tagged(model: str, texts: Sequence[str]) -> list[Review]:
+def _tagged(model: str, sentences: Sequence[str], limit: int, seed: int) -> list[Review]:
+    texts = random.Random(seed).sample(sentences, min(limit, len(sentences)))
+    logger.info("Tagging %s sentences with the general tagger.", f"{len(texts):,}")
     reviews = (Review(number, text) for number, text in enumerate(texts))
     return list(tag_reviews(AspectExtractor.from_pretrained(model), reviews))
 
