@@ -87,7 +87,7 @@ def test_groups_that_are_dates_give_the_timeline():
 def test_ratings_are_one_value_however_written_and_in_numeric_order():
     assert groups(["10", "2", "1"]) == ["1", "2", "10"]
     assert groups([5, 5.0, "5.0 out of 5 stars", "5/5", "★★★★★", "5 stars"]) == ["5"]
-    assert groups(["4,5", "4.5", "n/a"]) == ["4.5", "n/a"]
+    assert groups(["4,5", "4.5", "４．５", "4.5E+00", "n/a"]) == ["4.5", "n/a"]
     written = ["Rated 4 out of 5", "4,0 von 5 Sternen", "4 - Good", "★★★★☆", "1,000", "-1", ""]
     assert read_ratings(cells(written)).fillna(0).tolist() == [4, 4, 4, 4, 0, 0, 0]
     with pytest.raises(DilbertError, match="mixes scales"):

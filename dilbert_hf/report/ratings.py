@@ -1,6 +1,7 @@
 """A column of ratings, however it was written, as numbers."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from dilbert_hf.report.sources import Cells
 
 # "1,000" is no rating: a comma is a decimal mark only before one or two digits.
 _RATING = re.compile(
-    r"""(?:rated\s+)? (?P<value> \d{1,3} (?: \.\d+ | ,\d\d? )? )
+    r"""(?:rated\s+)? (?P<value> \d{1,3} (?: \.\d+ (?:e\+0\d)? | ,\d\d? )? )
     (?: \s* (?:stars?\s+)? (?: / | out\ of | of | von | de | sur | su ) \s* (?P<scale> \d{1,3} ) )?
     (?P<unit> \s* (?: [^\W\d]+ | [-–(][^\d]+ | [★⭐]\ufe0f? ) )?""",
     re.VERBOSE | re.IGNORECASE,
@@ -48,5 +49,5 @@ def looks_like_ratings(column: Cells) -> bool:
 def _number(value: str) -> float | None:
     if _STARS.fullmatch(value):
         return value.count("★") + value.count("⭐")
-    match = _RATING.fullmatch(value)
+    match = _RATING.fullmatch(unicodedata.normalize("NFKC", value))  # for full-width marks
     return float(match["value"].replace(",", ".")) if match else None
