@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 RECIPE_NAME = "teach"
 _BATCH_SIZE = 16
 _STEPS_PER_ROOT = 6  # of the number of sentences: few labels are read often, and many seldom
-_RATE_TIMES_WIDTH = 0.04  # a wider encoder takes smaller steps
+_RATE, _AT_WIDTH = 2e-4, 384  # a wider encoder takes smaller steps: 5e-5 at base size
 _SCORED_ON = "labelled reviews of its own domain, apart from those that it was taught with"
 
 
@@ -147,7 +147,7 @@ def _recipe(earlier: "EarlierTagger", sources: Sequence[Source]) -> Recipe:
     sentences = sum(len(sentence_spans(r.text)) for source in sources for r in source.reviews)
     trainer = {
         "max_steps": math.ceil(_STEPS_PER_ROOT * math.sqrt(sentences)),
-        "learning_rate": min(_RATE_TIMES_WIDTH / earlier.hidden_size, 1e-3),
+        "learning_rate": _RATE * min(_AT_WIDTH / earlier.hidden_size, 1) ** 2,
         "warmup_steps": 0.1,
         "save_steps": 100,
     }
