@@ -119,9 +119,13 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
 
 
 def test_the_committed_page_shows_the_committed_results(script, tmp_path):
-    page = shutil.copy(ROOT / "docs" / "benchmark.md", tmp_path)
+    committed = (ROOT / "docs" / "benchmark.md").read_text()
+    emptied = re.sub(r"(<!-- \w+ -->\n).*?(<!-- /)", r"\1\2", committed, flags=re.DOTALL)
+    (page := tmp_path / "benchmark.md").write_text(emptied)
     script("benchmark.py", "--recipes", "--page", page)
-    assert Path(page).read_text() == (ROOT / "docs" / "benchmark.md").read_text()
+    script("benchmark_domains.py", "--recipes", "--page", page)
+    assert Path(page).read_text() == committed
+    assert "DILBERT, BERT-base (quoted)" in page.with_suffix(".svg").read_text()
 
 
 def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, monkeypatch):
@@ -143,7 +147,6 @@ def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, 
     assert scored[-2:] == [2, 2]
     assert results[-1]["data"]["unlabeled"][1]["texts"] <= 40
     assert "| `vanilla --grid --raw R` |" in page.read_text()
-    assert "(quoted)" in page.with_suffix(".svg").read_text()
 
 
 @pytest.mark.parametrize("case", ["extraction", "cmlm", "finetune", "similarity"])

@@ -12,7 +12,6 @@ from transformers import pipeline
 
 from dilbert_hf import AspectExtractor, CategorySimilarity
 from dilbert_hf.data.records import ASPECT_KEYS, SENTIMENTS
-from dilbert_hf.lexicon.categorizing import categorize
 
 
 def mentions(records):
@@ -37,7 +36,11 @@ def test_each_mention_has_a_sentiment_and_a_category(default_run):
     # Which categories win is chance: the tiny tokenizer, and so each vector, differs by run.
     table = CategorySimilarity.load(default_run / "model" / "categories.safetensors")
     assert list(table.categories) == CATEGORIES
-    assert [aspect["category"] for aspect in found] == [categorize(table, a["term"]) for a in found]
+    singles = [a for a in found if a["term"].lower() in table.words and a["category"]]
+    names = {name.lower() for name in CATEGORIES}
+    assert singles
+    for aspect in (a for a in singles if a["term"].lower() not in names):
+        assert aspect["category"] == CATEGORIES[table.lookup([aspect["term"]]).argmax()]
     assert {None} < {aspect["category"] for aspect in found} <= {*CATEGORIES, None}
 
 

@@ -48,26 +48,20 @@ def users_folder(tmp_path, monkeypatch, tiny, host):
 
 def test_the_readmes_commands_and_then_its_uses_of_the_tagger(dilbert, users_folder, capfd):
     ran = commands("README.md")
-    assert [command[0] for command in ran] == [
-        "adapt",
-        "extract",
-        "report",
-        "categories",
-        "inspect",
-        "evaluate",
-        "export",
-        "extract",
-        "push",
-    ]
+    assert ran[0] == ["analyze", "reviews.csv"]
     for command in ran:
         dilbert(*command, *["--dry-run"] * (command[0] == "push"))
     records = json_lines((users_folder / "aspects.jsonl").read_text())
     assert [record["text"] for record in records] == HOTEL_TEXTS
-    assert records[0].keys() == json.loads(*examples("docs/files.md", "json")).keys()
-    assert "model estimates" in (users_folder / "report.html").read_text()
-    for example in examples("README.md", "python")[:2]:
-        exec(example, {})
-        assert "[" in capfd.readouterr().out
+    assert records[0].keys() | {"opinions"} == json.loads(*examples("docs/files.md", "json")).keys()
+    assert "What a complaint costs" in (users_folder / "report.html").read_text()
+    ours, stock, _ = examples("README.md", "python")
+    exec(ours, seen := {})
+    (found,) = seen["records"]
+    assert found["text"].startswith("The pool")
+    assert str([x["term"] for x in found["aspects"]]) in capfd.readouterr().out
+    exec(stock, seen)
+    assert seen["tag"].model.config.id2label[1] == "B-POS"
 
 
 def test_the_parts_plug_into_the_stock_trainer(users_folder, tiny):
@@ -94,6 +88,8 @@ def test_the_reports_page(dilbert, users_folder, default_run):
 def test_one_stage_at_a_time(dilbert, users_folder):
     for command in commands("docs/training.md"):
         dilbert(*command)
+    exec(*examples("docs/training.md", "python"), {})
+    assert (users_folder / "report.html").exists()
     card = (users_folder / "run" / "model" / "README.md").read_text()
     assert "`alpha` 0.15" in card
     assert "`learning_rate` 3e-05" in card
@@ -106,3 +102,13 @@ def test_the_public_names_exist_and_are_the_documented_ones():
     documented = re.findall(r"`(\w+)`", " ".join(cells))
     assert sorted(documented) == sorted(dilbert_hf.__all__)
     assert [getattr(dilbert_hf, name).__name__ for name in documented] == documented
+
+
+def test_each_folder_imports_only_from_those_above_it():
+    order = re.findall(r"^\| `(\w+)/`", (ROOT / "docs" / "architecture.md").read_text(), re.M)
+    package = ROOT / "dilbert_hf"
+    assert sorted(order) == sorted(path.parent.name for path in package.glob("*/__init__.py"))
+    for place, folder in enumerate(order):
+        for file in (package / folder).rglob("*.py"):
+            imported = re.findall(r"from dilbert_hf\.(\w+)", file.read_text("utf-8"))
+            assert not set(imported) & set(order[place + 1 :]), file

@@ -12,9 +12,10 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TypeVar
 
-from dilbert_hf.data.records import Opinion, Review, Span
+from dilbert_hf.data.records import Opinion, Review
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.tagging.passages import join_within_spans
+from dilbert_hf.text import Span
 from dilbert_hf.text.words import sentence_spans
 
 Item = TypeVar("Item")

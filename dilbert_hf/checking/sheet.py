@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from dilbert_hf.checking.sampling import drawn, excerpt, passage_spans, seeded_by
-from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion, Review, Span
+from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion, Review
 from dilbert_hf.errors import DilbertError, missing_extra
+from dilbert_hf.text import Span
 from dilbert_hf.text.words import encodable
 from dilbert_hf.writing import replacing, write_csv
 

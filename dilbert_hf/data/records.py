@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-Span = tuple[int, int]
+from dilbert_hf.text import Span
 
 RECORD_KEYS = ("id", "text", "aspects")
 ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")

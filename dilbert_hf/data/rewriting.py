@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from dilbert_hf.data.records import Aspect, Review, Span
+from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.text import Span
 
 
 def rewritten(review: Review, edits: Sequence[tuple[Span, str]]) -> Review:

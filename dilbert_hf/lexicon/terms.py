@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from dilbert_hf.data.records import Review, Span
+from dilbert_hf.data.records import Review
 from dilbert_hf.lexicon.products import NameCorrections, find_product_names, nearness_to_categories
 from dilbert_hf.lexicon.usage import COPULAS, DEFINITE, WordUsage
 from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.text import Span
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion, Review, Span
+from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion, Review
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, pad, split_into_pieces
 from dilbert_hf.encoders.wrapper import IGNORED
 from dilbert_hf.tagging.passages import Windows, join_within_spans
 from dilbert_hf.tagging.tags import OUTSIDE, disjoint_layers, spans_to_tags
+from dilbert_hf.text import Span
 from dilbert_hf.text.words import sentence_spans
 
 # `input_ids`, `length`, `source`, and `columns`: by name, a value for each piece.

@@ -10,8 +10,9 @@ import evaluate
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
-from dilbert_hf.data.records import SENTIMENTS, Review, Span
+from dilbert_hf.data.records import SENTIMENTS, Review
 from dilbert_hf.tagging.tags import TAGS, disjoint_layers, spans_to_tags
+from dilbert_hf.text import Span
 from dilbert_hf.text.words import lowercase_words
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
-from dilbert_hf.data.records import Span
+from dilbert_hf.text import Span
 
 TAGS = ("O", "B-ASP", "I-ASP")
 OUTSIDE, BEGIN, INSIDE = range(3)

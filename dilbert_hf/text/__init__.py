@@ -1,1 +1,3 @@
-"""Words and sentences as a reader sees them, and all else that depends on the language."""
+"""Words, sentences and markup: all that depends on the language. Nothing here imports torch."""
+
+Span = tuple[int, int]  # of characters, with the end left out

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.data.records import Span
+from dilbert_hf.text import Span
 
 PARAGRAPH_BREAK = "\u2029"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from dilbert_hf.data.records import Span
+from dilbert_hf.text import Span
 from dilbert_hf.text.emoji import EMOJI, may_hold_emoji
 from dilbert_hf.text.markup import markup_in
 from dilbert_hf.text.stop_words import PARTICLES, is_function_word

@@ -4,7 +4,7 @@ import re
 
 import regex
 
-from dilbert_hf.data.records import Span
+from dilbert_hf.text import Span
 from dilbert_hf.text.emoji import EMOJI, may_hold_emoji
 from dilbert_hf.text.lines import BULLETS, LIST_MARK, with_hard_breaks_marked
 from dilbert_hf.text.markup import PARAGRAPH_BREAK, Rewritten, rendered

@@ -18,7 +18,8 @@ from dilbert_hf.data.formats.labels import (
     stated_sentiment,
     whole_numbers,
 )
-from dilbert_hf.data.records import Aspect, Opinion, Span
+from dilbert_hf.data.records import Aspect, Opinion
+from dilbert_hf.text import Span
 
 _ASPECTS = frozenset({"aspects"})
 _SPAN_NAMES = frozenset({"label", "labels", "entities", "spans"})

@@ -9,7 +9,8 @@ from typing import Any
 
 from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.formats.common import Parsed
-from dilbert_hf.data.records import Aspect, Opinion, Span
+from dilbert_hf.data.records import Aspect, Opinion
+from dilbert_hf.text import Span
 
 _SENTIMENTS = {
     spelling: name

@@ -18,7 +18,8 @@ from dilbert_hf.data.formats.labels import (
     occurrences,
     stated_sentiment,
 )
-from dilbert_hf.data.records import Aspect, Span
+from dilbert_hf.data.records import Aspect
+from dilbert_hf.text import Span
 
 IMPLICIT = "opinions name no term"
 REWORDED = "opinions are not in their text word for word, and so have no span"
