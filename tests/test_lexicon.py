@@ -8,11 +8,12 @@ from helpers import HOTELS
 
 from dilbert_hf import CategorySimilarity
 from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
+from dilbert_hf.categories.lookup import categorize, category_table
+from dilbert_hf.categories.proposals import count_judged_terms, propose_categories
+from dilbert_hf.categories.vectors import WordVectors
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.lexicon.categorizing import categorize, category_table
 from dilbert_hf.lexicon.products import NameCorrections
-from dilbert_hf.lexicon.proposals import count_judged_terms, propose_categories
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import build_lexicon
 from dilbert_hf.similarity.table import unit
@@ -118,12 +119,12 @@ def test_a_word_that_occurs_once_does_not_travel_with_the_tagger(similarity, lex
     assert {*similarity.words} - {*category_table(similarity, lexicon).words} == {"zelda"}
 
 
-def test_proposals_group_terms_by_meaning(monkeypatch):
+def test_proposals_group_terms_by_meaning():
     judged = count_judged_terms(TEXTS)
     assert judged == Counter(dict.fromkeys([*PARTS, "water level", "price", "weather"], 6))
-    vectors = {term: np.array(VECTORS[term.split()[-1]], float) for term in judged}
-    monkeypatch.setattr("dilbert_hf.lexicon.proposals.encode_words", lambda *_, **__: vectors)
-    parts, *others = propose_categories(judged, 5, "").values()
+    words = [term.split()[-1] for term in judged]
+    vectors = WordVectors(words, np.array([VECTORS[w] for w in words], float), np.zeros(len(words)))
+    parts, *others = propose_categories(judged, 5, vectors).values()
     assert {*parts} < {*PARTS, "water level"}
     assert sorted(others) == [["price"], ["weather"]]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.cli import options, reading
+from dilbert_hf.data.categories import is_yaml
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.writing import replacing
@@ -17,7 +18,9 @@ def register(commands: Any) -> None:
     summary = "Propose category names from raw reviews, in a file to edit and give to adapt."
     parser = options.add_command(commands, "categories", summary, run)
     parser.add_argument("text", nargs="+", metavar="TEXT", help=options.TEXT_HELP)
-    parser.add_argument("--output", type=Path, metavar="FILE", help="a new file, not the screen")
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="a new file; a .yaml keeps examples too"
+    )
     parser.add_argument(
         "--count", type=options.positive_int, default=12, metavar="N", help="default: %(default)s"
     )
@@ -32,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     from dilbert_hf.workflows.proposing import proposals_file, propose
 
     proposals = propose(Input(args.text, reading.read_options(args)), args.count, args.model)
-    content = proposals_file(proposals)
+    content = proposals_file(proposals, as_yaml=is_yaml(args.output))
     if args.output:
         with replacing(args.output) as draft:
             draft.write_text(content, encoding="utf-8")

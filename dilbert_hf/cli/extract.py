@@ -16,8 +16,14 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from dilbert_hf import __version__
-from dilbert_hf.cli.options import add_command, add_inference_flags, add_model_argument
+from dilbert_hf.cli.options import (
+    CATEGORIES_HELP,
+    add_command,
+    add_inference_flags,
+    add_model_argument,
+)
 from dilbert_hf.cli.reading import add_keep_flag, add_reading_flags, read_options
+from dilbert_hf.data.categories import is_yaml, read_scheme
 from dilbert_hf.data.reading import OnBadRecord, read
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import tables
@@ -41,6 +47,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--rejects", type=Path, metavar="FILE", help="list bad rows here, and do not stop at them"
     )
+    parser.add_argument("--categories", help=f"{CATEGORIES_HELP}, in place of the tagger's own")
     add_keep_flag(parser)
     add_inference_flags(parser)
     add_reading_flags(parser)
@@ -48,6 +55,7 @@ def register(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check_destinations(args)
+    scheme = None if args.categories is None else read_scheme(args.categories)
     with ExitStack() as stack:
         on_bad_record = stack.enter_context(_rejects(args.rejects)) if args.rejects else None
         reviews = read(args.file, replace(read_options(args), labels="ignore"), on_bad_record)
@@ -57,10 +65,14 @@ def run(args: argparse.Namespace) -> None:
 
         from dilbert_hf.extraction.bulk import extract_to_file
         from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
-        from dilbert_hf.fingerprints import identify
+        from dilbert_hf.fingerprints import fingerprint, identify
 
         extractor = AspectExtractor.from_pretrained(
-            args.model, device=args.device, backend=args.backend, mentions=args.mentions
+            args.model,
+            device=args.device,
+            backend=args.backend,
+            mentions=args.mentions,
+            categories=scheme,
         )
         tag = partial(tag_reviews, extractor, batch_size=args.batch_size)
         quiet = args.output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
@@ -74,6 +86,7 @@ def run(args: argparse.Namespace) -> None:
                 stream.writelines(review.to_json_line() for review in tag(progress))
         else:
             identity = f"{identify(args.model)} {args.backend} {args.mentions} {__version__}"
+            identity += f" {fingerprint(scheme.to_dict())}" if scheme else ""
             extract_to_file(tag, identity, progress, args.output.resolve())
 
 
@@ -83,7 +96,7 @@ def _check_destinations(args: argparse.Namespace) -> None:
         raise DilbertError(f"{args.output}: name it .jsonl, .csv, .tsv or .parquet")
     if suffix in tables.SUFFIXES and args.output.exists() and not args.output.is_file():
         raise DilbertError(f"{args.output}: a table needs an ordinary file")
-    check_distinct([args.file], [args.output, args.rejects])
+    check_distinct([args.file, *filter(is_yaml, [args.categories])], [args.output, args.rejects])
 
 
 @contextmanager

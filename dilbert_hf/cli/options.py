@@ -8,7 +8,7 @@ from dilbert_hf.errors import SettingError
 from dilbert_hf.extraction import BACKENDS
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
 
-CATEGORIES_HELP = "a file of category names, or a comma-separated list"
+CATEGORIES_HELP = "a categories file (YAML, or plain names), or a comma-separated list"
 LABELED_HELP = "labelled reviews: a file, or a named data set such as laptops or restaurants"
 TEXT_HELP = "raw reviews: files, folders, - for standard input, or named data sets"
 TEXTS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "TEXT"}
@@ -95,6 +95,6 @@ def seed(text: str) -> int:
 
 def add_domain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", required=True, help=f"the new domain's {TEXT_HELP}", **TEXTS)
-    parser.add_argument("--categories", required=True, help=CATEGORIES_HELP)
+    parser.add_argument("--categories", help=f"{CATEGORIES_HELP} (default: proposed)")
     parser.add_argument("--source-text", help="raw reviews of the source domain", **TEXTS)
     parser.add_argument("--source-categories", metavar="CATEGORIES", help="of the source domain")

@@ -1,26 +1,201 @@
-"""Category names as people write them."""
+"""Categories as people write them: plain names, or a YAML file that says more."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from dilbert_hf.data.files import open_input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.text.words import word_spans
+from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.words import lowercase_words, word_spans
 
+OVERALL = "overall"  # the category of the product itself
+OTHER = "other"  # of what fits no name
+FORMAT_VERSION = 1
+
+_MAX_YAML_BYTES = 1 << 20
 # A lone "data/cats" is a mistyped path far more often than a domain's only category.
 _LOOKS_LIKE_A_FILE = re.compile(r"[^,;]*([/\\][^,;]*|\.[A-Za-z]{2,5})")
 _HEADER = re.compile(r"\W*(categor(y|ies)|names?)\W*", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;\t]")
 
 
-Categories = str | os.PathLike[str] | Iterable[str]
+@dataclass(frozen=True)
+class Category:
+    name: str
+    description: str = ""
+    examples: tuple[str, ...] = ()  # these draw like words to the category
+    terms: tuple[str, ...] = ()  # these are pinned to it, and draw nothing
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """All that a categories file says."""
+
+    categories: tuple[Category, ...]
+    merge: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    ignore: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [category.name for category in self.categories]
+
+    def words(self) -> set[str]:
+        """Those whose meaning is needed."""
+        phrases = [p for c in self.categories for p in (c.name, c.description, *c.examples)]
+        return set(filter(is_content_word, lowercase_words(" ".join([*phrases, *self.merge]))))
+
+    def pins(self) -> dict[str, str]:
+        """By `term_key`. A pin beats a name, and a name an example that no other category has."""
+        claims: dict[str, set[str]] = {}
+        for category in self.categories:
+            for example in category.examples:
+                claims.setdefault(term_key(example), set()).add(category.name)
+        pins = {key: min(names) for key, names in claims.items() if len(names) == 1}
+        pins |= {term_key(name): name for name in self.names}
+        return pins | {term_key(t): c.name for c in self.categories for t in c.terms}
+
+    def to_dict(self) -> dict[str, Any]:
+        """In the file's form."""
+        details = {
+            c.name: {key: value for key, value in vars(c).items() if value and key != "name"}
+            for c in self.categories
+        }
+        return {"categories": details, "merge": dict(self.merge), "ignore": self.ignore}
+
+    @classmethod
+    def from_dict(cls, content: Any) -> "Scheme":
+        if not isinstance(content, Mapping) or "categories" not in content:
+            if isinstance(content, Mapping) and {"version", "merge", "ignore"} & content.keys():
+                raise DilbertError("there is no `categories:` entry")
+            content = {"categories": content}
+        _check_keys(content, ("version", "categories", "merge", "ignore"), "the file")
+        if str(content.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
+            raise DilbertError(f"its version is not {FORMAT_VERSION}; upgrade dilbert_hf to use it")
+        categories = tuple(_category(*entry) for entry in _entries(content["categories"]))
+        merge = content.get("merge") or {}
+        if not isinstance(merge, Mapping):
+            raise DilbertError("merge: expected lines such as `wifi: [wi-fi, internet]`")
+        merge = {name: _phrases(terms, f"merge, {name}") for name, terms in merge.items()}
+        if not categories:
+            raise DilbertError("no category names")
+        if twice := _repeated(category.name.lower() for category in categories):
+            raise DilbertError(f"the category {twice!r} is there twice")
+        for verb, lists in (("pinned", [c.terms for c in categories]), ("merged", merge.values())):
+            if twice := _repeated(key for terms in lists for key in set(map(term_key, terms))):
+                raise DilbertError(f"{twice!r} is {verb} to two names")
+        return cls(categories, merge, _phrases(content.get("ignore"), "ignore"))
+
+
+Categories = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any] | Scheme
+
+
+def term_key(term: str) -> str:
+    """The same for "Seats" and "the seat", and for "check-in" and "check in"."""
+    words = [word for word in lowercase_words(term) if word != "-"]
+    words = words[1:] if len(words) > 1 and words[0] in ("the", "a", "an") else words
+    return re.sub(r"(?<=\w\w[^s\W])s$", "", " ".join(words))
+
+
+def is_yaml(given: object) -> bool:
+    is_path = isinstance(given, str | os.PathLike)
+    return is_path and str(given).lower().endswith((".yaml", ".yml"))
+
+
+def read_scheme(given: Categories) -> Scheme:
+    """From a YAML file or a dictionary of the same form, or from plain names."""
+    if isinstance(given, Scheme):
+        return given
+    if isinstance(given, Mapping):
+        return Scheme.from_dict(given)
+    if isinstance(given, str | os.PathLike) and is_yaml(given):
+        return _read_yaml(os.fspath(given))
+    return Scheme(tuple(map(Category, _read_names(given))))
 
 
 def read_categories(given: Categories) -> list[str]:
-    """Names from a list, a file, one comma-separated string, or a named data set."""
+    return read_scheme(given).names
+
+
+class _Loader(yaml.BaseLoader):
+    """Every value is text, even `no` and `4.10`, and a repeated key is not lost in silence."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [key for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if twice := _repeated(key.value for key in keys):
+            mark = [key.start_mark for key in keys if key.value == twice][1]
+            raise yaml.MarkedYAMLError(problem=f"{twice!r} is there twice", problem_mark=mark)
+        return super().construct_mapping(node, deep)
+
+
+def _read_yaml(path: str) -> Scheme:
+    with open_input(path) as file:
+        if file.size > _MAX_YAML_BYTES:
+            raise DilbertError(f"{path}: is over 1 MB, too large for a categories file")
+        text = "".join(file.blocks())
+    try:
+        return Scheme.from_dict(yaml.load(text, _Loader))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise file.error(line, f"not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise DilbertError(f"{path}: not valid YAML") from None
+    except DilbertError as error:
+        raise DilbertError(f"{path}: {error}") from None
+
+
+def _entries(categories: Any) -> list[tuple[Any, Any]]:
+    """Names with their details, from a mapping, or from a list of names and such mappings."""
+    if isinstance(categories, Mapping):
+        return list(categories.items())
+    if not isinstance(categories, list | tuple):
+        return [(name, None) for name in _phrases(categories, "categories")]
+    entries: list[tuple[Any, Any]] = []
+    for item in categories:
+        if isinstance(item, Mapping) and "name" in item:
+            entries.append((item["name"], {k: v for k, v in item.items() if k != "name"}))
+        else:
+            entries += item.items() if isinstance(item, Mapping) else [(item, None)]
+    return entries
+
+
+def _category(name: Any, details: Any) -> Category:
+    if not isinstance(name, str):
+        raise DilbertError("categories: a name is not text")
+    if not isinstance(details, Mapping):  # a line of text describes, and a list gives examples
+        details = {"description" if isinstance(details, str) else "examples": details}
+    _check_keys(details, ("description", "examples", "terms"), name)
+    if not isinstance(description := details.get("description") or "", str):
+        raise DilbertError(f"{name}, description: expected a line of text")
+    lists = (_phrases(details.get(key), f"{name}, {key}") for key in ("examples", "terms"))
+    return Category(clean_categories([name])[0], description, *lists)
+
+
+def _check_keys(given: Mapping[str, Any], known: tuple[str, ...], place: str) -> None:
+    if unknown := [key for key in given if key not in known]:
+        raise DilbertError(f"{place} has {unknown[0]!r}, which is none of {', '.join(known)}")
+
+
+def _phrases(given: Any, place: str) -> tuple[str, ...]:
+    items = _SEPARATOR.split(given) if isinstance(given, str) else given or ()
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise DilbertError(f"{place}: expected a list of words, such as [seat, leg room]")
+    return tuple(filter(None, map(str.strip, items)))
+
+
+def _repeated(items: Iterable[str]) -> str | None:
+    return next((item for item, count in Counter(items).items() if count > 1), None)
+
+
+def _read_names(given: str | os.PathLike[str] | Iterable[str]) -> list[str]:
+    """From a list, a file, one comma-separated string, or a named data set."""
     if not isinstance(given, str | os.PathLike):
         return clean_categories(given)
     file_or_list = os.fspath(given)

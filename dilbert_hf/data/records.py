@@ -27,13 +27,15 @@ class Aspect:
     sentiment: str | None = None
     category: str | None = None
     sentiment_score: float | None = None
+    merged_into: str | None = None  # the name that a categories file gives to this term
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name in ASPECT_KEYS if (value := getattr(self, name)) is not None}
+        names = (*ASPECT_KEYS, "merged_into")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
 class CategorizedAspect(Aspect):

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from dilbert_hf.categories import lookup
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend, require
 from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
-from dilbert_hf.lexicon import categorizing
 from dilbert_hf.text.words import sentences
 from dilbert_hf.writing import drafting
 
@@ -61,8 +61,8 @@ def export_tagger(name: str, output: Path) -> None:
         model.config.dilbert = settings | {"export": {"format_version": version, **limits}}
         model.config.save_pretrained(draft)
         load_tokenizer(name).save_pretrained(draft)
-        if settings.get("category_table") and (table := model_file(name, categorizing.FILE_NAME)):
-            shutil.copyfile(table, draft / categorizing.FILE_NAME)
+        if settings.get("category_table") and (table := model_file(name, lookup.FILE_NAME)):
+            shutil.copyfile(table, draft / lookup.FILE_NAME)
 
 
 def _sample_sentences() -> list[str]:

@@ -1,30 +1,29 @@
 """`AspectExtractor`: reviews of any length in, aspects with character offsets out."""
 
-import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate
-from typing import Any, Protocol, Self, overload
+from typing import Any, Protocol, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dilbert_hf.categories.lookup import Lookup
+from dilbert_hf.categories.storing import Categorize, load_categorizer
+from dilbert_hf.data.categories import Categories, read_scheme
 from dilbert_hf.data.inputs import reviews_in
-from dilbert_hf.data.records import Aspect, CategorizedAspect, Opinion, Review
-from dilbert_hf.encoders.files import model_file
+from dilbert_hf.data.records import Aspect, Opinion, Review, Span
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
-from dilbert_hf.lexicon import categorizing
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.findings import Mentions, OutputReader
 from dilbert_hf.tagging.passages import Window, Windows
 from dilbert_hf.text.words import sentence_spans
 
-logger = logging.getLogger(__name__)
+_Found = TypeVar("_Found", Aspect, Opinion)
 
 _CHUNK_REVIEWS = 1024
 _CHUNK_CHARACTERS = 250_000
@@ -53,13 +52,9 @@ class AspectExtractor:
         self._tokenizer = tokenizer
         self._windows = Windows(tokenizer)
         self._reader = OutputReader(config.id2label, settings, mentions)
-        self._categorize = (
-            partial(
-                categorizing.categorize, category_table, product_names=tuple(settings.product_names)
-            )
-            if category_table
-            else None
-        )
+        self._categorize: Categorize | None = None
+        if category_table:
+            self._categorize = Lookup(category_table, tuple(settings.product_names))
 
     @classmethod
     def from_pretrained(
@@ -69,6 +64,7 @@ class AspectExtractor:
         device: str | None = None,
         backend: str = "torch",
         mentions: Mentions | None = None,
+        categories: Categories | None = None,
         **hub_options: Any,
     ) -> Self:
         """Load a tagger from a folder or the Hub, onto the best device unless one is named.
@@ -76,11 +72,13 @@ class AspectExtractor:
         The back ends `"onnx"` and `"onnx-int8"` load what `dilbert export` wrote, without torch.
         A tagger from the general mixture finds the terms that are judged, or with
         `mentions="every"` all mentions of the product's parts and properties.
+        `categories`, as names, a file or a dictionary, take the place of the tagger's own.
         `hub_options`, such as `revision` and `token`, go to transformers.
         """
         name = os.fspath(model)
         if backend not in BACKENDS:
             raise DilbertError(f"no back end {backend!r}; there are {', '.join(BACKENDS)}")
+        scheme = None if categories is None else read_scheme(categories)
         runner: Backend
         if backend == "torch":
             from dilbert_hf.extraction import torch_backend
@@ -90,18 +88,15 @@ class AspectExtractor:
             from dilbert_hf.extraction import onnx_backend
 
             runner, tokenizer, config = onnx_backend.load(name, backend, device, **hub_options)
-        table = None
-        if getattr(config, "dilbert", {}).get("category_table"):
-            if path := model_file(name, categorizing.FILE_NAME, **hub_options):
-                table = CategorySimilarity.load(path)
-            else:
-                logger.warning(
-                    "%s: lacks %s, so gives no categories.", name, categorizing.FILE_NAME
-                )
         try:
-            return cls(runner, tokenizer, config, table, mentions)
+            extractor = cls(runner, tokenizer, config, mentions=mentions)
         except DilbertError as error:
             raise DilbertError(f"{name}: {error}") from None
+        settings = getattr(config, "dilbert", {})
+        extractor._categorize = load_categorizer(name, settings, scheme, **hub_options)
+        if scheme:
+            extractor.categories = scheme.names
+        return extractor
 
     @overload
     def __call__(self, texts: str, batch_size: int | None = None) -> dict[str, Any]: ...
@@ -124,25 +119,29 @@ class AspectExtractor:
         texts = [review.text for review in reviews]
         whole = "\n".join(texts)
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-        aspects, opinions = self._find(whole, texts, starts, batch_size)
+        sentences = list(map(sentence_spans, texts))
+        aspects, opinions = self._find(whole, sentences, starts, batch_size)
         aspect_edges = np.searchsorted([a.start for a in aspects], starts).tolist()
         opinion_edges = np.searchsorted([o.start for o in opinions], starts).tolist()
         for row, review in enumerate(reviews):
             offset, first = starts[row], aspect_edges[row]
-            own = [self._aspect(a, offset) for a in aspects[first : aspect_edges[row + 1]]]
-            felt = opinions[opinion_edges[row] : opinion_edges[row + 1]]
-            judged = tuple(self._opinion(opinion, offset, first, own) for opinion in felt)
-            yield replace(
-                review, aspects=tuple(own), opinions=judged if self._reader.gives_opinions else None
+            own = tuple(_moved(a, offset) for a in aspects[first : aspect_edges[row + 1]])
+            judged = tuple(
+                _moved(o, offset, aspect=None if o.aspect is None else o.aspect - first)
+                for o in opinions[opinion_edges[row] : opinion_edges[row + 1]]
             )
+            found = replace(
+                review, aspects=own, opinions=judged if self._reader.gives_opinions else None
+            )
+            yield self._categorize(found, sentences[row]) if self._categorize else found
 
     def _find(
-        self, whole: str, texts: Sequence[str], starts: Sequence[int], batch_size: int | None
+        self, whole: str, spans: Sequence[list[Span]], starts: Sequence[int], batch_size: int | None
     ) -> tuple[list[Aspect], list[Opinion]]:
         places = [
             (offset + start, offset + end)
-            for offset, text in zip(starts, texts, strict=False)
-            for start, end in sentence_spans(text)
+            for offset, own in zip(starts, spans, strict=False)
+            for start, end in own
         ]
         sentences = split_into_pieces(self._tokenizer, [whole[start:end] for start, end in places])
         counts = [len(sentence.words) for sentence in sentences]
@@ -154,25 +153,6 @@ class AspectExtractor:
         )
         opens_sentence = np.diff(sentence_starts, prepend=-1) > 0
         return self._reader(whole, words, opens_sentence, self._logits(sentences, batch_size))
-
-    def _opinion(
-        self, opinion: Opinion, offset: int, first_aspect: int, aspects: Sequence[Aspect]
-    ) -> Opinion:
-        if opinion.aspect is None:
-            number, category = None, self._categorize(opinion.text) if self._categorize else None
-        else:
-            number = opinion.aspect - first_aspect
-            category = aspects[number].category
-        start, end = opinion.start - offset, opinion.end - offset
-        return Opinion(opinion.text, start, end, number, opinion.sentiment, category, opinion.score)
-
-    def _aspect(self, aspect: Aspect, offset: int) -> Aspect:
-        values: dict[str, Any] = {**vars(aspect), "start": aspect.start - offset}
-        values["end"] -= offset
-        if not self._categorize:
-            return Aspect(**values)
-        values["category"] = self._categorize(aspect.term)
-        return CategorizedAspect(**values)
 
     def _logits(self, sentences: Sequence[Pieces], batch_size: int | None) -> NDArray[np.float32]:
         """A row for each word of the sentences."""
@@ -212,8 +192,12 @@ def tag_reviews(
         yield from extractor._tagged(chunk, batch_size)
 
 
-def categorizer_of(extractor: AspectExtractor) -> Callable[[str], str | None] | None:
-    """The function from a term to its category, if the tagger gives categories."""
+def _moved(found: _Found, offset: int, **changes: Any) -> _Found:
+    return replace(found, start=found.start - offset, end=found.end - offset, **changes)
+
+
+def categorizer_of(extractor: AspectExtractor) -> Categorize | None:
+    """The function that gives a review's mentions their categories, if the tagger has one."""
     return extractor._categorize
 
 

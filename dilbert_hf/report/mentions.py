@@ -103,16 +103,17 @@ def _rows(review: Review) -> Iterator[_Row]:
             counts = not is_counted and sentiment == overall
             is_counted |= counts
             yield (
-                aspect.term,
+                aspect.merged_into or aspect.term,
                 opinion.text,
-                category,
+                opinion.category or category,
                 sentiment,
                 counts,
                 *aspect.span,
                 *opinion.span,
             )
         if not is_counted:
-            yield aspect.term, None, category, overall, True, aspect.start, aspect.end, 0, 0
+            term = aspect.merged_into or aspect.term
+            yield term, None, category, overall, True, aspect.start, aspect.end, 0, 0
     for opinion in opinions.get(None, ()):
         yield None, opinion.text, opinion.category, opinion.sentiment, True, 0, 0, *opinion.span
 

@@ -3,35 +3,37 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Any
 
 from dilbert_hf.data.records import Review
 
 
 def score_categories(
-    gold: Sequence[Review], categorize: Callable[[str], str | None], names: Sequence[str]
+    gold: Sequence[Review], categorize: Callable[[Review], Review], names: Sequence[str]
 ) -> dict[str, Any]:
-    """Empty if the labels have no category among `names`. A null category counts as wrong."""
-    truth: dict[tuple[int, int, int], tuple[str, set[str]]] = {}
-    for number, review in enumerate(gold):
+    """Empty if the labels have no category among `names`. A null category counts as wrong.
+
+    The categories are given to the true terms, with their true opinions.
+    """
+    cases: list[tuple[str, str | None, set[str]]] = []  # the term, its category, the right ones
+    for review in gold:
+        truth: dict[tuple[int, int], tuple[str, set[str]]] = {}
         for aspect in review.aspects:
             if aspect.category:
-                _, right = truth.setdefault((number, *aspect.span), (aspect.term, set()))
+                _, right = truth.setdefault(aspect.span, (aspect.term, set()))
                 right.update(_names_for(aspect.category, names))
-    votes = Counter(name for _, right in truth.values() for name in right)
+        given = {aspect.span: aspect.category for aspect in categorize(review).aspects}
+        cases += [(term, given.get(span), right) for span, (term, right) in truth.items()]
+    votes = Counter(name for *_, right in cases for name in right)
     if not votes:
         return {}
-
-    def accuracy(choose: Callable[[str], str | None]) -> float:
-        return sum(choose(term) in right for term, right in truth.values()) / len(truth)
-
-    commonest = votes.most_common(1)[0][0]
     return {
         "category": {
-            "accuracy": accuracy(categorize),
-            "commonest": accuracy(lambda _: commonest),
-            "string_match": accuracy(lambda term: _named_in(term, names)),
-            "support": len(truth),
+            "accuracy": fmean(chosen in right for _, chosen, right in cases),
+            "commonest": votes.most_common(1)[0][1] / len(cases),
+            "string_match": fmean(_named_in(term, names) in right for term, _, right in cases),
+            "support": len(cases),
         }
     }
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from dilbert_hf.categories import lookup
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_trainable_config
 from dilbert_hf.hub.record import lineage
-from dilbert_hf.lexicon import categorizing
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
 from dilbert_hf.recipes.settings import FinetuneSettings
 from dilbert_hf.tagging.config import TaggerConfig
@@ -21,7 +21,7 @@ from dilbert_hf.tagging.rows import Row
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
 from dilbert_hf.training.processes import once
 
-_CATEGORY_FILES = (categorizing.FILE_NAME,)
+_CATEGORY_FILES = (lookup.FILE_NAME,)
 
 
 @dataclass(frozen=True)

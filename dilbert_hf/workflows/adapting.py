@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dilbert_hf.data.categories import Categories, read_categories
+from dilbert_hf.data.categories import Categories, read_categories, read_scheme
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.sources import GENERAL, general_sources, read_sources, split_sources
+from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.recipes.overrides import choose_recipe
@@ -18,8 +19,8 @@ logger = logging.getLogger(__name__)
 
 def adapt(
     target: Any,
-    categories: Categories,
-    output: str | os.PathLike[str],
+    categories: Categories | None = None,
+    output: str | os.PathLike[str] | None = None,
     *,
     source: Any = None,
     model: str | os.PathLike[str] | None = None,
@@ -46,6 +47,7 @@ def adapt(
     Args:
         target: The new domain's raw reviews.
         categories: Its category names: a list, a file, or one comma-separated string.
+            Without them, some are proposed and left in `categories.yaml` in the run's folder.
         output: The run's folder. The tagger is left in its `model`, which the result names.
         source: Labelled reviews of another domain, or a list of such files and named sets.
             The default, `"general"`, is a mixture of public sets, and may be one of the list.
@@ -66,7 +68,11 @@ def adapt(
     on_general, others = split_sources(source)
     chosen = choose_recipe(recipe, model, settings, on_general)
     target, scored = Input.of(target, **reading), None if eval is None else Input.of(eval)
-    target_categories = read_categories(categories)
+    if output is None:
+        raise DilbertError("adapt needs an output folder")
+    if categories is None and not chosen.tags_target_text:
+        raise DilbertError(f"the recipe {recipe} needs --categories")
+    scheme = None if categories is None else read_scheme(categories)
     only = others[0] if len(others) == 1 and not on_general else None
     names = only.public_name if only and source_categories is None else source_categories
     own_categories = [] if names is None else read_categories(names)
@@ -83,6 +89,7 @@ def adapt(
     from dilbert_hf.training.pipeline import gather_text, run_recipe
     from dilbert_hf.training.run_folder import RunFolder
     from dilbert_hf.training.stages.common import Domain
+    from dilbert_hf.workflows.categorizing import keep_categories, proposed_scheme
 
     label = recipe + " (modified)" * bool(settings)
     names_in_card = sharing.names(only, target)
@@ -90,7 +97,8 @@ def adapt(
         names_in_card["source"] = source_name or GENERAL
     with RunFolder.claim(output, recipe=label, **names_in_card) as run:
         corpus = gather_text(run, target.name, target.texts(), held_out.reviews)
-        target_domain, source_domain = Domain(corpus, target_categories), None
+        scheme = scheme or proposed_scheme(run, target.name, corpus, chosen)
+        target_domain, source_domain = Domain(corpus, scheme.names), None
         if chosen.pretrains:
             raw = None if source_text is None else Input.of(source_text)
             texts = raw.texts() if raw else (r.text for s in sources for r in s.reviews)
@@ -99,4 +107,5 @@ def adapt(
             source_domain = Domain(corpus, own_categories)
         corrections = NameCorrections.of(product, not_product)
         tagger = run_recipe(run, chosen, sources, source_domain, target_domain, corrections, seed)
+        keep_categories(run, tagger, scheme, target_domain.corpus, chosen)
         return conclude(tagger, sharing, held_out)

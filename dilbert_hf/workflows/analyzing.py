@@ -13,7 +13,7 @@ from typing import Any
 from tqdm import tqdm
 
 from dilbert_hf import __version__
-from dilbert_hf.data.categories import Categories, read_categories
+from dilbert_hf.data.categories import Categories, read_categories, read_scheme
 from dilbert_hf.data.errors import listed
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import RECORD_KEYS, Review
@@ -195,7 +195,9 @@ def _adapted(
     model, facts = folder.path / "tagger" / "model", dict(options)
     on_general, others = split_sources(options.get("source"))
     facts["source"] = on_general, [r.to_dict() for each in others for r in each.labeled("train")]
-    key = fingerprint(read_categories(categories), json.dumps(facts, sort_keys=True, default=str))
+    key = fingerprint(
+        read_scheme(categories).to_dict(), json.dumps(facts, sort_keys=True, default=str)
+    )
     if key == folder.state.adapted_with and model.is_dir():
         logger.info("Keeping the tagger in %s.", model)
         return model

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from dilbert_hf.data.categories import Categories, read_categories
+from dilbert_hf.data.categories import Categories, is_yaml, read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.extraction.extractor import AspectExtractor, categorizer_of, tag_reviews
 from dilbert_hf.tagging.category_scoring import score_categories
@@ -28,6 +28,7 @@ def evaluate(
         model: A tagger's folder or Hub id.
         labeled: Reviews with their true aspects: a path, a named data set, or records.
         categories: The names that the second score leaves out, if not the tagger's own.
+            A YAML file also takes the place of the tagger's categories, as in extraction.
         errors: How many of the commonest misses and false alarms to list.
         backend: As for `AspectExtractor`, like `mentions`, `device` and `batch_size`.
         reading: How to read `labeled`, as for `read_reviews`.
@@ -44,7 +45,11 @@ def evaluate(
     state = process_state()
     device = device or (str(state.device) if backend == "torch" else None)
     extractor = AspectExtractor.from_pretrained(
-        model, device=device, backend=backend, mentions=mentions
+        model,
+        device=device,
+        backend=backend,
+        mentions=mentions,
+        categories=categories if is_yaml(categories) else None,
     )
     start, stop = (len(gold) * (state.process_index + i) // state.num_processes for i in (0, 1))
     predicted = gather_object(list(tag_reviews(extractor, gold[start:stop], batch_size)))

@@ -176,6 +176,7 @@ def _aspect(text: str, span: Row, place: Span, names: list[Any], options: ReadOp
         "sentiment": stated_sentiment(polarity) or named["sentiment"],
         "sentiment_score": span.get("sentiment_score"),
         "category": span.get("category") or named["category"],
+        "merged_into": str(span.get("merged_into") or "") or None,
     }
     for name in ("score", "sentiment_score"):
         if not isinstance(labels[name], int | float | None):

@@ -12,6 +12,7 @@ from dilbert_hf.adaptation.lesson import Lesson, Material
 from dilbert_hf.adaptation.lexicon import lexicon_lesson
 from dilbert_hf.adaptation.patterns import pattern_lesson
 from dilbert_hf.adaptation.self_training import self_training_lesson
+from dilbert_hf.categories import lookup
 from dilbert_hf.data.corpus import Corpus, sample_sentences
 from dilbert_hf.data.patterns import pattern_reviews
 from dilbert_hf.data.records import SENTIMENTS, Review
@@ -20,7 +21,6 @@ from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
 from dilbert_hf.fingerprints import fingerprint
-from dilbert_hf.lexicon import categorizing
 from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
 from dilbert_hf.lexicon.terms import build_lexicon
 from dilbert_hf.recipes.settings import Recipe
@@ -79,8 +79,8 @@ def run_finetune(
     if target:
         material = once(lambda: _material(model, sources, target, recipe, seed, run.data, heads))
         lessons = once(lambda: _lessons(material, recipe))
-        table = categorizing.category_table(target.similarity, material.lexicon)
-        once(lambda: table.save(stage.draft / categorizing.FILE_NAME))
+        table = lookup.category_table(target.similarity, material.lexicon)
+        once(lambda: table.save(stage.draft / lookup.FILE_NAME))
         product_names = material.lexicon.product_names
     elif settings.patterns:
         lessons = [_patterns_about(sources, settings.patterns, tokenizer, seed)]

@@ -1,19 +1,39 @@
-"""A category for each term, from a small table that travels with the tagger."""
+"""A category for a term's words without context, for a tagger that has no word vectors."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
+from dilbert_hf.data.categories import OVERALL
+from dilbert_hf.data.records import CategorizedAspect, Review, Span
 from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.similarity.table import UNRELATED, CategorySimilarity, unit
 from dilbert_hf.text.words import lowercase_words
 
 FILE_NAME = "categories.safetensors"
-OVERALL = "overall"  # the category of the product itself
 
 _MIN_FIT = 0.15
 _PRODUCT_MARGIN = 0.15
 _TEMPERATURE = 0.05
+
+
+@dataclass(frozen=True)
+class Lookup:
+    table: CategorySimilarity
+    product_names: tuple[str, ...] = ()
+
+    def __call__(self, review: Review, sentences: Sequence[Span] | None = None) -> Review:
+        def of(words: str) -> str | None:
+            return categorize(self.table, words, self.product_names)
+
+        aspects = [CategorizedAspect(**vars(a) | {"category": of(a.term)}) for a in review.aspects]
+        opinions = review.opinions and tuple(
+            replace(o, category=of(o.text) if o.aspect is None else aspects[o.aspect].category)
+            for o in review.opinions
+        )
+        return replace(review, aspects=tuple(aspects), opinions=opinions)
 
 
 @lru_cache(maxsize=50_000)

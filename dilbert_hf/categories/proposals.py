@@ -6,10 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 from sklearn.cluster import KMeans
 
+from dilbert_hf.categories.vectors import WordVectors
+from dilbert_hf.data.categories import term_key
 from dilbert_hf.lexicon.products import find_product_names
 from dilbert_hf.lexicon.terms import definite_phrases, term_words
 from dilbert_hf.lexicon.usage import WordUsage
-from dilbert_hf.similarity.sentence_encoder import encode_words
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.words import lowercase_words
 
@@ -18,11 +19,16 @@ _TYPICAL_TERMS = 8
 _MAX_INDEFINITENESS = 0.25  # stricter than for terms: a brand or "problem" is no category
 
 
-def propose_categories(judged: Counter[str], count: int, encoder: str) -> dict[str, list[str]]:
+def propose_categories(
+    judged: Counter[str], count: int, known: WordVectors
+) -> dict[str, list[str]]:
     """Up to `count` names, the most talked about first, each with its typical terms."""
-    terms = [term for term, _ in judged.most_common(count * _TERMS_PER_CATEGORY)]
-    encoded = encode_words(encoder, terms, own_words=0)
-    vectors = np.stack([encoded[term] for term in terms])
+    subject = set(map(term_key, known.subject[:1]))  # the product itself is no topic
+    found = {t: known.sum(t.split()) for t, _ in judged.most_common() if term_key(t) not in subject}
+    terms = [term for term in found if found[term].any()][: count * _TERMS_PER_CATEGORY]
+    if not terms:
+        return {}
+    vectors = unit(np.stack([found[term] for term in terms]))
     vectors = unit(vectors - vectors.mean(axis=0))
     counts = np.array([judged[term] for term in terms])
     clustering = KMeans(min(count, len(np.unique(vectors, axis=0))), n_init=20, random_state=0)
@@ -32,7 +38,8 @@ def propose_categories(judged: Counter[str], count: int, encoder: str) -> dict[s
     proposals = {}
     for cluster in np.argsort(-np.bincount(clusters, counts), kind="stable"):
         members = [terms[row] for row in typical_first if clusters[row] == cluster]
-        proposals[members[0]] = members[:_TYPICAL_TERMS]
+        if members:
+            proposals[members[0]] = members[:_TYPICAL_TERMS]
     return proposals
 
 

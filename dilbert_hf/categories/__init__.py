@@ -1,0 +1,1 @@
+"""Which category a mention belongs to, and which categories a text suggests."""

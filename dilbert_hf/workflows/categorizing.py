@@ -1,0 +1,51 @@
+"""The categories' part in `adapt`. It lies outside training, so an edited file costs none."""
+
+import logging
+from pathlib import Path
+
+from dilbert_hf.categories.storing import is_encoder, store_categories
+from dilbert_hf.data.categories import Category, Scheme, read_scheme
+from dilbert_hf.data.corpus import Corpus, sample_sentences
+from dilbert_hf.recipes.settings import Recipe
+from dilbert_hf.training.processes import once
+from dilbert_hf.training.run_folder import RunFolder
+from dilbert_hf.workflows.proposing import DEFAULT_COUNT, proposals_file, propose_for
+from dilbert_hf.writing import replacing
+
+logger = logging.getLogger(__name__)
+
+
+def proposed_scheme(run: RunFolder, name: str, corpus: Corpus, recipe: Recipe) -> Scheme:
+    """A file that is already in the run's folder is kept, with the user's edits."""
+    path = run.path / "categories.yaml"
+
+    def read() -> Scheme:
+        if not path.exists():
+            logger.info("Proposing categories.")
+            sentences = _sentences(run, corpus, recipe)
+            proposals = propose_for(name, sentences, DEFAULT_COUNT, recipe.similarity.vectors)
+            with replacing(path) as draft:
+                draft.write_text(proposals_file(proposals, as_yaml=True), encoding="utf-8")
+        return read_scheme(path)
+
+    scheme = once(read)
+    logger.info("Categories: %s. They are in %s.", ", ".join(scheme.names), path.name)
+    return scheme
+
+
+def keep_categories(
+    run: RunFolder, tagger: Path, scheme: Scheme, corpus: Corpus, recipe: Recipe
+) -> None:
+    encoder, text_id = recipe.similarity.vectors, [corpus.sha256, recipe.lexicon.target_sentences]
+    if recipe.tags_target_text and is_encoder(encoder):
+        once(
+            lambda: store_categories(
+                tagger, scheme, text_id, lambda: _sentences(run, corpus, recipe), encoder
+            )
+        )
+    elif scheme != Scheme(tuple(map(Category, scheme.names))):
+        logger.warning("This recipe keeps only the categories' names; give the file to extract.")
+
+
+def _sentences(run: RunFolder, corpus: Corpus, recipe: Recipe) -> list[str]:
+    return list(sample_sentences(corpus, recipe.lexicon.target_sentences, 0, run.data))
