@@ -1,6 +1,7 @@
-"""Score the general tagger, before and after adapting, on domains that it never saw.
+"""Score the general tagger, before and after adapting, on domains and languages it never saw.
 
     python scripts/benchmark_domains.py --recipes default best
+    python scripts/benchmark_domains.py --sets restaurants-es --without restaurants
 
 A result that is already in the file is not run again, so the same command resumes after a kill.
 """
@@ -9,12 +10,13 @@ import argparse
 import json
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 from benchmark import ROOT, provenance, read_results
-from benchmark_page import LEFT_OUT_DOMAINS, Result, render_left_out
+from benchmark_page import LANGUAGE_SETS, LEFT_OUT_DOMAINS, Result, render_left_out
 from dilbert_hf.cli import report_to_standard_error
 from dilbert_hf.cli.options import assignments
 from dilbert_hf.cli.training import keep_freed_memory
@@ -37,7 +39,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     names = [name for sets in LEFT_OUT_DOMAINS.values() for name in sets]
     parser.add_argument("--recipes", nargs="*", choices=ON_GENERAL, default=["default"])
-    parser.add_argument("--sets", nargs="+", choices=names, default=names)
+    parser.add_argument(
+        "--sets", nargs="+", choices=[*names, *LANGUAGE_SETS.values()], default=names
+    )
+    parser.add_argument(
+        "--without", nargs="+", default=[], metavar="SET", help="leave out, for other languages"
+    )
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="of adapting alone")
     parser.add_argument("--model", help="instead of each recipe's own")
     parser.add_argument("--set", action="append", default=[], metavar="PART.NAME=VALUE")
@@ -57,7 +64,9 @@ def scored_reviews(name: str, split: str) -> list[Review]:
     return Input(f"{name}:dev").labeled("test")
 
 
-def run_set(recipe: Recipe, name: str, split: str, seed: int, folder: Path) -> Result:
+def run_set(
+    recipe: Recipe, name: str, split: str, seed: int, folder: Path, left_out: Sequence[str]
+) -> Result:
     from dilbert_hf.hub.record import read_record
     from dilbert_hf.lexicon.products import NameCorrections
     from dilbert_hf.training.pipeline import gather_text, run_recipe
@@ -66,7 +75,7 @@ def run_set(recipe: Recipe, name: str, split: str, seed: int, folder: Path) -> R
     from dilbert_hf.training.stages.general import run_general
     from dilbert_hf.workflows.evaluating import evaluate
 
-    sources = general_sources(left_out=next(fold for fold in FOLDS if name in fold))
+    sources = general_sources(left_out)
     scored = scored_reviews(name, split)
     known = {tuple(lowercase_words(r.text)) for source in sources for r in source.reviews}
     general = run_general(recipe, sources)
@@ -79,6 +88,7 @@ def run_set(recipe: Recipe, name: str, split: str, seed: int, folder: Path) -> R
         "general": evaluate(general, scored),
         "adapted": evaluate(adapted, scored),
         "scored_texts_in_sources": sum(tuple(lowercase_words(r.text)) in known for r in scored),
+        "left_out": list(left_out),
         "unlabeled": corpus.facts(),
         "mixed_precision": (read_record(adapted) or {})["stages"][-1]["outcome"]["mixed_precision"],
     }
@@ -90,13 +100,15 @@ def main() -> None:
     keep_freed_memory()
     precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     for seed, recipe_name, name in product(args.seeds, args.recipes, args.sets):
-        recipe = choose_recipe(recipe_name, args.model, assignments(args.set), on_general=True)
-        key = fingerprint(recipe.recorded(), name, args.split, seed, precision)
+        languages = [name.rpartition("-")[2]] if name in LANGUAGE_SETS.values() else []
+        left_out = next((fold for fold in FOLDS if name in fold), args.without)
+        recipe = choose_recipe(recipe_name, args.model, assignments(args.set), True, languages)
+        key = fingerprint(recipe.recorded(), name, args.split, seed, precision, left_out)
         if any(result["key"] == key for result in read_results(args.results)):
             continue
         result = {"key": key, "recipe": recipe_name, "name": name, "split": args.split}
         result |= {"seed": seed, "set": args.set, "model": recipe.model, **provenance()}
-        result |= run_set(recipe, name, args.split, seed, args.runs / f"{name}-{key}")
+        result |= run_set(recipe, name, args.split, seed, args.runs / f"{name}-{key}", left_out)
         with args.results.open("a") as file:
             print(json.dumps(result | {"settings": recipe.recorded()}), file=file)
         print(recipe_name, name, *(f"{result[x]['f1']:.3f}" for x in ("general", "adapted")))

@@ -22,6 +22,11 @@ LEFT_OUT_DOMAINS = {
     "Web services": ("services",),
     "Grocery": ("grocery",),
 }
+LANGUAGE_SETS = {
+    "Spanish": "restaurants-es",
+    "French": "restaurants-fr",
+    "Russian": "restaurants-ru",
+}
 
 # Table 1 of Lekhtman, Ziser and Reichart (2021).
 _QUOTED = {
@@ -41,7 +46,9 @@ def render_left_out(results: Sequence[Result], page: Path) -> None:
     """A domain's score is the mean over its sets, and a set's the mean over its seeds."""
     runs: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in (result for result in results if result["split"] == "test"):
-        runs[" ".join([result["recipe"], *result["set"]])][result["name"]].append(result)
+        without = result["left_out"] * (result["name"] in LANGUAGE_SETS.values())
+        label = [result["recipe"], *result["set"], *(f"--without {name}" for name in without)]
+        runs[" ".join(label)][result["name"]].append(result)
 
     def table(part: str | None, domains: dict[str, Any]) -> str:
         lines = [["Recipe", "Tagger", "Mean", *domains]]
@@ -51,6 +58,8 @@ def render_left_out(results: Sequence[Result], page: Path) -> None:
                 for name, seeds in by_set.items()
             }
             cells = [[scores[n] for n in sets if n in scores] for sets in domains.values()]
+            if not any(cells):
+                continue
             means = [statistics.mean(cell) if cell else math.nan for cell in cells]
             figures = (f"{x:.1f}".replace("nan", "") for x in (sum(means) / len(means), *means))
             lines.append([f"`{recipe}`", tagger, *figures])
@@ -61,6 +70,7 @@ def render_left_out(results: Sequence[Result], page: Path) -> None:
         "left_out": table(None, LEFT_OUT_DOMAINS),
         "left_out_sentiment": table("with_sentiment", LEFT_OUT_DOMAINS),
         "left_out_triplets": table("triplets", with_opinions),
+        "languages": table("with_sentiment", {n: [name] for n, name in LANGUAGE_SETS.items()}),
     }
     _fill(page, tables)
 

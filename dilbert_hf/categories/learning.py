@@ -22,7 +22,7 @@ from dilbert_hf.encoders.pieces import model_inputs, special_tokens, split_into_
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.sentence_encoder import encode_words
 from dilbert_hf.similarity.table import unit
-from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.languages import content_word_test
 from dilbert_hf.text.words import lowercase_words
 
 VERSION = 1  # raise it when the vectors change, so that stored ones are learnt again
@@ -44,14 +44,16 @@ def learn_vectors(
     encoder: str,
     wanted: Collection[str] = (),
     general_words: int = GENERAL_WORDS,
+    languages: Sequence[str] = (),
 ) -> WordVectors:
     """The vectors are shared, so a word that occurs once, perhaps a name, leaves no trace."""
     split = [lowercase_words(sentence) for sentence in sentences]
+    is_content_word = content_word_test(languages)
     usage = WordUsage(split)
     repeated = (w for w, n in usage.counts.most_common() if n > 1 and is_content_word(w))
     own = Counter({word: usage.counts[word] for word in list(repeated)[:_TEXT_WORDS]})
     encoded = encode_words(encoder, [*own, *sorted(wanted)], general_words)
-    words = [word for word in encoded if is_content_word(word)]
+    words = [word for word in encoded if is_content_word(word) or word in wanted]
     words.sort(key=lambda word: (-own[word], word))
     alone = np.stack([encoded[word] for word in words])
     counts = np.array([own[word] for word in words], np.float32)

@@ -24,7 +24,11 @@ def propose_categories(
 ) -> dict[str, list[str]]:
     """Up to `count` names, the most talked about first, each with its typical terms."""
     subject = set(map(term_key, known.subject[:1]))  # the product itself is no topic
-    found = {t: known.sum(t.split()) for t, _ in judged.most_common() if term_key(t) not in subject}
+    found = {
+        t: known.sum(lowercase_words(t))
+        for t, _ in judged.most_common()
+        if term_key(t) not in subject
+    }
     terms = [term for term in found if found[term].any()][: count * _TERMS_PER_CATEGORY]
     if not terms:
         return {}

@@ -28,14 +28,22 @@ def is_encoder(vectors: str) -> bool:
     return vectors != "fasttext" and Path(vectors).suffix not in (".bin", ".vec")
 
 
-def vectors_for(scheme: Scheme, sentences: Iterable[str], encoder: str) -> WordVectors:
+def vectors_for(
+    scheme: Scheme, sentences: Iterable[str], encoder: str, languages: Sequence[str] = ()
+) -> WordVectors:
     from dilbert_hf.categories.learning import learn_vectors  # imports torch
 
-    return learn_vectors(list(sentences), encoder, {*scheme.words(), *GENERAL_WORDS})
+    wanted = {*scheme.words(), *GENERAL_WORDS}
+    return learn_vectors(list(sentences), encoder, wanted, languages=languages)
 
 
 def store_categories(
-    tagger: Path, scheme: Scheme, text_id: Any, sentences: Callable[[], Iterable[str]], encoder: str
+    tagger: Path,
+    scheme: Scheme,
+    text_id: Any,
+    sentences: Callable[[], Iterable[str]],
+    encoder: str,
+    languages: Sequence[str],
 ) -> None:
     """Vectors that were learnt from the same text, and know the scheme's words, are kept."""
     from dilbert_hf.categories.learning import VERSION
@@ -46,7 +54,8 @@ def store_categories(
     old = StoredCategories.read(table)
     if not old or old.key != key or not scheme.words() <= old.vectors.rows.keys():
         logger.info("Learning what words mean in this text, for the categories.")
-        StoredCategories(scheme, vectors_for(scheme, sentences(), encoder), key).add_to(table)
+        vectors = vectors_for(scheme, sentences(), encoder, languages)
+        StoredCategories(scheme, vectors, key).add_to(table)
     elif old.scheme != scheme:
         StoredCategories(scheme, old.vectors, key).add_to(table)
 

@@ -24,6 +24,7 @@ def register(commands: Any) -> None:
     training.add_output_flag(parser)
     options.add_recipe_flags(parser)
     options.add_set_flag(parser)
+    options.add_language_flag(parser)
     training.add_eval_flag(parser)
     options.add_product_flags(parser)
     training.add_sharing_flags(parser)
@@ -43,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
         recipe=args.recipe,
         settings=options.assignments(args.set),
         seed=args.seed,
+        language=args.language,
         source_text=reading.input_of(args, "source-text"),
         source_categories=args.source_categories,
         eval=reading.input_of(args, "eval"),

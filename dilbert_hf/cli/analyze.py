@@ -28,6 +28,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--source", nargs="+", metavar="LABELED", help="as for adapt")
     options.add_recipe_flags(parser)
     options.add_set_flag(parser)
+    options.add_language_flag(parser)
     reading.add_keep_flag(parser)
     reading.add_reading_flags(parser, of="the reviews", others=("source",))
 
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
         recipe=args.recipe,
         settings=options.assignments(args.set),
         seed=args.seed,
+        language=args.language,
         **report.page_options(args),
     )
     print(*result.findings["sentences"], sep="\n")

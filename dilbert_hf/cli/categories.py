@@ -9,6 +9,7 @@ from dilbert_hf.cli import options, reading
 from dilbert_hf.data.categories import is_yaml
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.text.languages import read_languages
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ def register(commands: Any) -> None:
         "--count", type=options.positive_int, default=12, metavar="N", help="default: %(default)s"
     )
     parser.add_argument("--model", metavar="ID", help="a sentence encoder (default: the recipe's)")
+    options.add_language_flag(parser)
     reading.add_reading_flags(parser)
 
 
@@ -34,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
 
     from dilbert_hf.workflows.proposing import proposals_file, propose
 
-    proposals = propose(Input(args.text, reading.read_options(args)), args.count, args.model)
+    languages = read_languages(args.language) if args.language else ()
+    text = Input(args.text, reading.read_options(args))
+    proposals = propose(text, args.count, args.model, languages)
     content = proposals_file(proposals, as_yaml=is_yaml(args.output))
     if args.output:
         with replacing(args.output) as draft:

@@ -93,6 +93,12 @@ def seed(text: str) -> int:
     return int(text)
 
 
+def add_language_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language", metavar="CODE", help="of the reviews, such as es or en,fr (default: detected)"
+    )
+
+
 def add_domain_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", required=True, help=f"the new domain's {TEXT_HELP}", **TEXTS)
     parser.add_argument("--categories", help=f"{CATEGORIES_HELP} (default: proposed)")

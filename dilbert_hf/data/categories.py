@@ -19,6 +19,7 @@ from dilbert_hf.text.words import lowercase_words, word_spans
 OVERALL = "overall"  # the category of the product itself
 OTHER = "other"  # of what fits no name
 FORMAT_VERSION = 1
+PROPOSALS_NAME = "categories.yaml"
 
 _MAX_YAML_BYTES = 1 << 20
 # A lone "data/cats" is a mistyped path far more often than a domain's only category.

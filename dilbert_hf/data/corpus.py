@@ -10,9 +10,12 @@ import numpy as np
 from datasets import Dataset, Features, Value
 from datasets.arrow_writer import ArrowWriter
 
+from dilbert_hf.text.languages import detect_languages, is_foreign, language_names
 from dilbert_hf.text.words import encodable, lowercase_words, sentences
 
 logger = logging.getLogger(__name__)
+
+_TEXTS_FOR_LANGUAGE = 1000
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,13 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.dataset)
+
+    def languages(self) -> tuple[str, ...]:
+        rows = range(0, len(self), 1 + len(self) // _TEXTS_FOR_LANGUAGE)
+        found = detect_languages(self.dataset[rows]["text"])
+        if is_foreign(found):
+            logger.info("The text is in %s; --language overrules this.", language_names(found))
+        return found
 
     def facts(self) -> dict[str, int | str]:
         return {"texts": len(self), "words": self.words, "sha256": self.sha256}

@@ -93,6 +93,12 @@ DATASETS = {
     "memd-hotels": _memd("Hotel", _HOTEL),
     "memd-laptops": _memd("Laptop", _LAPTOP),
     "memd-restaurants": _memd("Restaurant", _RESTAURANT),
+    **{
+        f"restaurants-{language}": _dataset(
+            f"semeval16/{language}/{{}}.xml", "train dev test", "Pontiki et al. 2016", _RESTAURANT
+        )
+        for language in ("es", "fr", "ru")
+    },
     # The lists from here on are model-written.
     "memd-clothing": _memd(
         "Clothing", "shoes,pants,shirt,socks,fit,size,fabric,comfort,color,quality,price,service"

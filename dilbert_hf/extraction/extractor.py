@@ -17,6 +17,7 @@ from dilbert_hf.data.records import Aspect, Opinion, Review, Span
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
+from dilbert_hf.extraction.language_check import LanguageCheck
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.findings import Mentions, OutputReader
@@ -52,6 +53,7 @@ class AspectExtractor:
         self._tokenizer = tokenizer
         self._windows = Windows(tokenizer)
         self._reader = OutputReader(config.id2label, settings, mentions)
+        self._check_language = LanguageCheck(config)
         self._categorize: Categorize | None = None
         if category_table:
             self._categorize = Lookup(category_table, tuple(settings.product_names))
@@ -117,6 +119,7 @@ class AspectExtractor:
     def _tagged(self, reviews: Sequence[Review], batch_size: int | None) -> Iterator[Review]:
         """The texts are decoded as one, a line each, and what was found is then handed back."""
         texts = [review.text for review in reviews]
+        self._check_language(texts)
         whole = "\n".join(texts)
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
         sentences = list(map(sentence_spans, texts))

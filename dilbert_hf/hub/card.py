@@ -84,7 +84,7 @@ def _metadata(record: Record, title: str) -> ModelCardData:
         ]
     return ModelCardData(
         base_model=record.get("base_model"),
-        language=record.get("language"),
+        language=record["stages"][-1].get("languages") or record.get("language"),
         license=record.get("license"),
         license_name=record.get("license_name"),
         license_link=record.get("license_link"),

@@ -27,6 +27,10 @@ class NameCorrections:
     def __bool__(self) -> bool:
         return bool(self.added or self.removed)
 
+    def applied_to(self, names: Iterable[str]) -> list[str]:
+        wrong = _with_plurals(self.removed)
+        return [n for n in dict.fromkeys([*names, *_with_plurals(self.added)]) if n not in wrong]
+
 
 def find_product_names(
     usage: WordUsage,
@@ -59,8 +63,7 @@ def find_product_names(
                 )
                 if name_score > max(likeness, aspect_score) and word not in names
             ]
-    names += [*plurals, *_with_plurals(corrections.added)]
-    return [name for name in dict.fromkeys(names) if name not in wrong]
+    return corrections.applied_to([*names, *plurals])
 
 
 def judged_product_names(tagged: Iterable[Review], corrections: NameCorrections) -> list[str]:
@@ -85,8 +88,7 @@ def judged_product_names(tagged: Iterable[Review], corrections: NameCorrections)
         )
 
     names = sorted((t for t in counts if is_name(counts[t])), key=lambda t: -counts[t]["all"])
-    wrong = _with_plurals(corrections.removed)
-    return [n for n in dict.fromkeys([*names, *_with_plurals(corrections.added)]) if n not in wrong]
+    return corrections.applied_to(names)
 
 
 def _with_plurals(names: Collection[str]) -> list[str]:

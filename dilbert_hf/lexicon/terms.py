@@ -21,6 +21,7 @@ _MIN_SPECIFICITY = 2.5  # times as frequent as outside the source's aspects
 _MIN_FIT = 0.3
 _MIN_TERMS = 10
 _NEAREST_WORDS = 5
+_SURE = 0.5
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,21 @@ def build_lexicon(
             nearest = similarity.nearest(category, _NEAREST_WORDS)
             terms |= {(word,): max(near, 0.01) for word, near in nearest if word in nearness}
     return Lexicon(terms, frozenset(words), names, usage)
+
+
+def lexicon_of_tagged(
+    texts: Iterable[str], tagged: Iterable[Review], corrections: NameCorrections
+) -> Lexicon:
+    """For any language: the terms are those that a tagger is sure of."""
+    terms = {tuple(term.split()): count**0.6 for term, count in sure_terms(tagged).items()}
+    words = frozenset(word for term in terms for word in term)
+    usage = WordUsage([lowercase_words(text) for text in texts])
+    return Lexicon(terms, words, corrections.applied_to([]), usage)
+
+
+def sure_terms(tagged: Iterable[Review]) -> Counter[str]:
+    found = (aspect for review in tagged for aspect in review.aspects)
+    return Counter(" ".join(a.term.lower().split()) for a in found if (a.score or 0) >= _SURE)
 
 
 def term_words(

@@ -15,6 +15,7 @@ from dilbert_hf.recipes.settings import (
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DISTILBERT = "distilbert/distilbert-base-uncased"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RECIPE = "default"
 
 _DEFAULT = Recipe(
@@ -87,3 +88,29 @@ ON_GENERAL = {
     DEFAULT_RECIPE: _on_general(RECIPES[DEFAULT_RECIPE], 2e-4, 5e-5),
     "best": _on_general(RECIPES["best"], 5e-5, 2e-5),
 }
+
+
+def across_languages(name: str, on_general: bool) -> Recipe:
+    """What a recipe becomes for text that is not all English.
+
+    The lexicon rests on English function words, so a tagger is first trained on the sources alone,
+    and the terms that it finds in the target's text take the lexicon's place.
+    """
+    if name not in ON_GENERAL:
+        return replace(RECIPES[name], model="google-bert/bert-base-multilingual-cased")
+    model, rate = {
+        DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 1e-4),
+        "best": ("FacebookAI/xlm-roberta-base", 3e-5),
+    }[name]
+    recipe = ON_GENERAL[name]
+    first = recipe.general or recipe.finetune
+    steps = 2000 if on_general else RECIPES[name].finetune.trainer["max_steps"]
+    return replace(
+        recipe,
+        model=model,
+        similarity=replace(recipe.similarity, vectors=MULTILINGUAL_MINILM),
+        general=replace(
+            first, trainer={**first.trainer, "max_steps": steps, "learning_rate": rate}
+        ),
+        lexicon=LexiconSettings(swapped_copies=1),
+    )

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,7 +12,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from dilbert_hf.errors import SettingError
-from dilbert_hf.recipes.catalog import ON_GENERAL, RECIPES
+from dilbert_hf.recipes.catalog import ON_GENERAL, RECIPES, across_languages
 from dilbert_hf.recipes.settings import (
     CmlmSettings,
     CppSettings,
@@ -21,8 +21,9 @@ from dilbert_hf.recipes.settings import (
     Settings,
     StageSettings,
 )
+from dilbert_hf.text.languages import is_foreign
 
-_PARTS = [part.name for part in fields(Recipe) if part.name not in ("name", "model")]
+_PARTS = [part.name for part in fields(Recipe) if part.name not in ("name", "model", "languages")]
 _SWITCHED = {"cmlm": CmlmSettings, "cpp": CppSettings}
 # The lexicon's settings were released as fine-tuning's.
 _FORMER_NAMES = {
@@ -45,11 +46,14 @@ def choose_recipe(
     model: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     on_general: bool = False,
+    languages: Sequence[str] = (),
 ) -> Recipe:
     if name not in RECIPES:
         raise SettingError(f"no recipe {name!r}; there are {', '.join(RECIPES)}")
-    recipes = RECIPES | ON_GENERAL if on_general else RECIPES
-    recipe = with_settings(recipes[name], settings or {})
+    recipe = (RECIPES | ON_GENERAL if on_general else RECIPES)[name]
+    if is_foreign(languages):
+        recipe = replace(across_languages(name, on_general), languages=tuple(languages))
+    recipe = with_settings(recipe, settings or {})
     return replace(recipe, model=os.fspath(model or recipe.model))
 
 

@@ -124,6 +124,7 @@ class Recipe:
 
     name: str
     model: str = BERT_BASE
+    languages: tuple[str, ...] = ()  # of the target, unless it is all English
     similarity: SimilaritySettings = field(default_factory=SimilaritySettings)
     cmlm: CmlmSettings | None = field(default_factory=CmlmSettings)
     cpp: CppSettings | None = field(default_factory=CppSettings)
@@ -167,6 +168,7 @@ class Recipe:
         return {
             "name": self.name,
             "model": self.model,
+            **({"languages": list(self.languages)} if self.languages else {}),
             **{name: stage and stage.recorded() for name, stage in stages.items()},
             "finetune": finetune,
         }

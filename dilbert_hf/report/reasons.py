@@ -1,16 +1,15 @@
 """Which opinions give one reason: "cramped", "very tight" and "too narrow"."""
 
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Sequence
 from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-import snowballstemmer
 import yaml
 
 from dilbert_hf.report.mentions import UNNAMED
+from dilbert_hf.text.languages import stemmer
 from dilbert_hf.text.words import lowercase_words
 
 _HEDGE = re.compile(
@@ -20,17 +19,12 @@ _BROKEN_NOT = re.compile(r"^n?['’]?t (?=\w)")  # where an opinion begins withi
 _NOT = re.compile(r"\s?n['’]t\b|\b(?:cannot|never|cant|wont|(?:do|does|did|is|was|would)nt)\b")
 
 
-def stemmer() -> Callable[[str], str]:
-    """A function from an English word to what its forms share. It remembers its answers."""
-    return cache(snowballstemmer.stemmer("english").stemWord)
-
-
 class _Meanings:
     """Reduces a wording to its stems, and those to the first of their synonyms."""
 
-    def __init__(self) -> None:
+    def __init__(self, languages: Sequence[str]) -> None:
         lists = yaml.safe_load(files(__package__).joinpath("synonyms.yaml").read_text("utf-8"))
-        self._stem = stemmer()
+        self._stem = stemmer(languages)
         self._fillers = {word.strip() for word in lists["fillers"].split(",")}
         lines = [line.split(",") for line in lists["needing_a_term"] + lists["others"]]
         self._first = {self._stems(each): self._stems(line[0]) for line in lines for each in line}
@@ -48,11 +42,11 @@ class _Meanings:
         return " ".join(self._stem(word) for word in words if word not in self._fillers) or wording
 
 
-def reasons_of(table: pd.DataFrame) -> pd.Categorical:
+def reasons_of(table: pd.DataFrame, languages: Sequence[str] = ()) -> pd.Categorical:
     """For each row of a table of mentions, its reason, named by a common and short wording."""
     if table["wording"].isna().all():
         return table["wording"].array
-    meanings, wordings = _Meanings(), table["wording"].cat
+    meanings, wordings = _Meanings(languages), table["wording"].cat
     meaning_names = list(map(meanings.of, wordings.categories))
     needs_term = np.array([name in meanings.needing_a_term for name in meaning_names])
     has_wording = table["wording"].notna().to_numpy()

@@ -1,12 +1,14 @@
 """The reviews' texts, kept on disk until the few that the page can hold are known."""
 
 from array import array
+from functools import cached_property
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.records import Review
+from dilbert_hf.text.languages import detect_languages
 
 LONGEST_TEXT = 30_000  # characters of one review that are quoted from and searched
 _LONGEST_ID = 80
@@ -33,6 +35,10 @@ class Texts:
         self._file.seek(start)
         identifier, _, text = self._file.read(end - start).decode().partition("\n")
         return identifier, text
+
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        return detect_languages(self.get(number)[1] for number in self.shuffled()[:500])
 
     def shuffled(self) -> NDArray[np.int64]:
         """The reviews' numbers, always in the same random order. Every sample is a start of it."""

@@ -13,10 +13,9 @@ from statsmodels.stats.multitest import multipletests
 
 from dilbert_hf.report.columns import FEW_REVIEWS, NO_VALUE
 from dilbert_hf.report.mentions import Mentions
-from dilbert_hf.report.reasons import stemmer
 from dilbert_hf.report.texts import Texts
+from dilbert_hf.text.languages import content_word_test, stemmer
 from dilbert_hf.text.markup import rendered
-from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
 
 # The chances of any false alarm. With the 2.5% of the star costs, they stay under 5%.
@@ -78,7 +77,8 @@ def word_changes(texts: Texts, dates: pd.Series) -> list[Change]:
         sample.append(number)
         for word in set(lowercase_words(text)):
             users[word].append(place)
-    stem, forms = stemmer(), defaultdict(list)
+    stem, is_content_word = stemmer(texts.languages), content_word_test(texts.languages)
+    forms = defaultdict(list)
     for word in sorted(users, key=lambda word: (-len(users[word]), word)):
         if len(word) > 2 and is_content_word(word) and not any(map(str.isdigit, word)):
             forms[stem(word)].append(word)

@@ -24,6 +24,7 @@ class TaggerConfig:
     heads: list[str] = field(default_factory=list)  # "opinions", "every mention"
     threshold: float = 0.5  # it is built into the weights; further training takes it out
     product_names: list[str] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)  # of its text, unless that was all English
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -35,4 +36,5 @@ class TaggerConfig:
         """A tagger without further heads keeps the first format, which older releases can read."""
         if self.heads:
             return {"format_version": FORMAT_VERSION, **asdict(self)}
-        return {"format_version": 1, **{name: getattr(self, name) for name in _FIRST_FORMAT}}
+        names = [*_FIRST_FORMAT, *["languages"] * bool(self.languages)]
+        return {"format_version": 1, **{name: getattr(self, name) for name in names}}

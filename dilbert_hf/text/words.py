@@ -11,7 +11,7 @@ from dilbert_hf.text.markup import PARAGRAPH_BREAK, Rewritten, rendered
 from dilbert_hf.text.stop_words import is_function_word
 
 # Scripts written without spaces: each character is a word, or a sentence would be one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _WORD = regex.compile(
     rf"{_LETTER}+(?:[\p{{M}}\u00ad\u200c\u200d]+{_LETTER}+)*\p{{M}}*|[^\s\p{{C}}\p{{M}}]\p{{M}}*",
@@ -22,7 +22,7 @@ _SENTENCE_GAP = regex.compile(
     r"""
     (?=\s) (?<=[.!?…]["'”’)]?) (?<!\b(?:\p{L}|(?i:mr|mrs|ms|dr|st|vs|approx))\.)
       (?<!(?:\A|\u2029)\s*\d{1,2}\.) \s++     # the number of a list's item is no sentence
-    | (?<=[。！？]) \s*+
+    | (?<=\p{Sentence_Terminal}) (?<![.!?]) (?!\d|\p{Sentence_Terminal}) \s*+   # "。", "।", "؟"
     | \u2029 \s*+
     | (?=\p{Lu}\p{Ll}) (?<=\p{Ll}{2}[.!?])   # "as always.The salad"
     """,

@@ -94,5 +94,5 @@ class EarlierTagger:
         for name in _CATEGORY_FILES:
             if path := model_file(self.name, name):
                 shutil.copyfile(path, folder / name)
-        trained = {name: getattr(config, name) for name in ("decoding", "heads", "threshold")}
-        return replace(self.config, **trained)
+        trained = ("decoding", "heads", "threshold", "languages")
+        return replace(self.config, **{name: getattr(config, name) for name in trained})

@@ -18,7 +18,7 @@ from dilbert_hf.training.stages.cmlm import run_cmlm, table_for
 from dilbert_hf.training.stages.common import Domain
 from dilbert_hf.training.stages.cpp import run_cpp
 from dilbert_hf.training.stages.finetune import UnlabeledTarget, run_finetune
-from dilbert_hf.training.stages.general import is_general_tagger, run_general
+from dilbert_hf.training.stages.general import starting_tagger
 from dilbert_hf.training.stages.similarity import load_table, run_similarity
 from dilbert_hf.training.trainer import check_settings
 
@@ -59,9 +59,7 @@ def run_recipe(
     if recipe.cpp:
         model = str(run_cpp(run, model, target.corpus, target_table, recipe.cpp, seed))
     if recipe.general:
-        if not is_general_tagger(model):
-            general = [source for source in labeled if source.is_general]
-            model = str(run_general(replace(recipe, model=model), general))
+        model = starting_tagger(replace(recipe, model=model), labeled)
         labeled = thinned(labeled, _GENERAL_WORDS_READ_AGAIN, seed)
     unlabeled = None
     if recipe.tags_target_text:

@@ -12,6 +12,7 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.recipes.overrides import choose_recipe
+from dilbert_hf.text.languages import read_languages
 from dilbert_hf.workflows.runs import HeldOut, Run, Sharing, conclude
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def adapt(
     recipe: str = DEFAULT_RECIPE,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    language: str | Iterable[str] | None = None,
     source_text: Any = None,
     source_categories: Categories | None = None,
     eval: Any = None,
@@ -55,6 +57,7 @@ def adapt(
         recipe: The name of a recipe.
         settings: Changes to it, such as `{"finetune.max_steps": 20, "cmlm": "on"}`.
         seed: Decides all that is random.
+        language: The target's, such as `"es"` or `"en,fr"`, if not the one that is detected.
         source_text: Raw reviews of the source domain, for CMLM and CPP.
         source_categories: Its category names, likewise.
         eval: Labelled reviews to score at the end. They are kept out of the unlabelled text.
@@ -66,7 +69,8 @@ def adapt(
         reading: How to read `target`, as for `read_reviews`: `text_column` and the like.
     """
     on_general, others = split_sources(source)
-    chosen = choose_recipe(recipe, model, settings, on_general)
+    languages = () if language is None else read_languages(language)
+    chosen = choose_recipe(recipe, model, settings, on_general, languages)
     target, scored = Input.of(target, **reading), None if eval is None else Input.of(eval)
     if output is None:
         raise DilbertError("adapt needs an output folder")
@@ -97,7 +101,8 @@ def adapt(
         names_in_card["source"] = source_name or GENERAL
     with RunFolder.claim(output, recipe=label, **names_in_card) as run:
         corpus = gather_text(run, target.name, target.texts(), held_out.reviews)
-        scheme = scheme or proposed_scheme(run, target.name, corpus, chosen)
+        chosen = choose_recipe(recipe, model, settings, on_general, languages or corpus.languages())
+        scheme = scheme or proposed_scheme(run, target.name, corpus, chosen, sources)
         target_domain, source_domain = Domain(corpus, scheme.names), None
         if chosen.pretrains:
             raw = None if source_text is None else Input.of(source_text)

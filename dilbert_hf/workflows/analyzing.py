@@ -13,7 +13,7 @@ from typing import Any
 from tqdm import tqdm
 
 from dilbert_hf import __version__
-from dilbert_hf.data.categories import Categories, read_categories, read_scheme
+from dilbert_hf.data.categories import PROPOSALS_NAME, Categories, read_scheme
 from dilbert_hf.data.errors import listed
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import RECORD_KEYS, Review
@@ -33,11 +33,10 @@ from dilbert_hf.report.sources import Cells, cell_text
 from dilbert_hf.workflows.adapting import adapt
 from dilbert_hf.workflows.analysis_folder import AnalysisFolder
 from dilbert_hf.workflows.reporting import write_report
-from dilbert_hf.writing import check_distinct, replacing
+from dilbert_hf.writing import check_distinct
 
 logger = logging.getLogger(__name__)
 
-_CATEGORIES_PROPOSED = 12
 _PACE_IN_A_LOG = {"mininterval": 30, "maxinterval": 30}  # in seconds
 
 
@@ -69,6 +68,7 @@ def analyze(
     recipe: str = DEFAULT_RECIPE,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    language: str | None = None,
     **reading: Any,
 ) -> Analysis:
     """Propose categories, adapt a tagger, extract and write the report, as `dilbert analyze` does.
@@ -86,13 +86,18 @@ def analyze(
         title: The page's heading.
         categories: Names to use, as for `adapt`, in place of proposed ones.
         tagger: A tagger's folder or Hub id, to use as it is in place of adapting one.
-        source: As for `adapt`, like `model`, `recipe`, `settings` and `seed`.
+        source: As for `adapt`, like `model`, `recipe`, `settings`, `seed` and `language`.
         reading: As for `read_reviews`: `text_column` and the like.
     """
     given = Input.of(reviews, **reading)
     # Both are read twice.
     source, categories = (list(x) if isinstance(x, Iterator) else x for x in (source, categories))
-    adapting = {"source": source, "model": model, "settings": settings or None}
+    adapting = {
+        "source": source,
+        "model": model,
+        "settings": settings or None,
+        "language": language,
+    }
     adapting = {name: value for name, value in adapting.items() if value is not None}
     if tagger and (adapting or categories is not None or recipe != DEFAULT_RECIPE):
         raise DilbertError("--tagger is used as it is, so the flags for adapting do not go with it")
@@ -106,11 +111,7 @@ def analyze(
         digests = _read_once(given, columns, date_order, folder.reviews)
         folder.check_same_reviews(digests)
         if not tagger:
-            texts = Input.of(folder.reviews)
-            categories = _proposed(texts, path, settings) if categories is None else categories
-            tagger = _adapted(
-                folder, texts, categories, adapting | {"recipe": recipe, "seed": seed}
-            )
+            tagger = _adapted(folder, categories, adapting | {"recipe": recipe, "seed": seed})
         aspects = _extracted(folder, os.fspath(tagger), digests)
         page, _, findings = write_report(
             aspects,
@@ -175,36 +176,31 @@ def _read_once(given: Input, columns: _Columns, date_order: str | None, copy: Pa
     return digests
 
 
-def _proposed(texts: Input, folder: Path, settings: Mapping[str, Any] | None) -> Path:
-    """A file that is already there is kept, with the user's edits."""
-    from dilbert_hf.workflows.proposing import proposals_file, propose  # slow to import
-
-    if not (path := folder / "categories.txt").exists():
-        logger.info("Proposing categories.")
-        proposals = propose(texts, _CATEGORIES_PROPOSED, (settings or {}).get("similarity.vectors"))
-        with replacing(path) as draft:
-            draft.write_text(proposals_file(proposals), encoding="utf-8")
-    logger.info("Categories: %s. To change them, edit %s.", ", ".join(read_categories(path)), path)
-    return path
-
-
 def _adapted(
-    folder: AnalysisFolder, texts: Input, categories: Categories, options: dict[str, Any]
+    folder: AnalysisFolder, categories: Categories | None, options: dict[str, Any]
 ) -> Path:
     """More reviews are no reason to adapt again: the figures would shift for the old ones too."""
     model, facts = folder.path / "tagger" / "model", dict(options)
     on_general, others = split_sources(options.get("source"))
     facts["source"] = on_general, [r.to_dict() for each in others for r in each.labeled("train")]
-    key = fingerprint(
-        read_scheme(categories).to_dict(), json.dumps(facts, sort_keys=True, default=str)
-    )
-    if key == folder.state.adapted_with and model.is_dir():
+
+    def key(categories: Categories) -> str:
+        settings = json.dumps(facts, sort_keys=True, default=str)
+        return fingerprint(read_scheme(categories).to_dict(), settings)
+
+    proposals = folder.path / PROPOSALS_NAME
+    if categories is None and proposals.exists():  # with the user's edits
+        categories = proposals
+    if categories is not None and key(categories) == folder.state.adapted_with and model.is_dir():
         logger.info("Keeping the tagger in %s.", model)
         return model
     logger.info("Adapting a tagger to these reviews.")
     folder.remember(adapted_with=None)
-    model = adapt(texts, categories, model.parent, **options).model
-    folder.remember(adapted_with=key)
+    model = adapt(Input.of(folder.reviews), categories, model.parent, **options).model
+    if categories is None:
+        categories = (model.parent / PROPOSALS_NAME).rename(proposals)
+        logger.info("To change the categories, edit %s and run this again.", proposals)
+    folder.remember(adapted_with=key(categories))
     return model
 
 

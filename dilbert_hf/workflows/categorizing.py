@@ -1,29 +1,40 @@
 """The categories' part in `adapt`. It lies outside training, so an edited file costs none."""
 
 import logging
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from dilbert_hf.categories.storing import is_encoder, store_categories
-from dilbert_hf.data.categories import Category, Scheme, read_scheme
+from dilbert_hf.data.categories import PROPOSALS_NAME, Category, Scheme, read_scheme
 from dilbert_hf.data.corpus import Corpus, sample_sentences
+from dilbert_hf.data.sources import Source
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
-from dilbert_hf.workflows.proposing import DEFAULT_COUNT, proposals_file, propose_for
+from dilbert_hf.workflows.proposing import (
+    DEFAULT_COUNT,
+    proposals_file,
+    propose_for,
+    tagger_for_proposals,
+)
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
 
 
-def proposed_scheme(run: RunFolder, name: str, corpus: Corpus, recipe: Recipe) -> Scheme:
+def proposed_scheme(
+    run: RunFolder, name: str, corpus: Corpus, recipe: Recipe, sources: Sequence[Source] = ()
+) -> Scheme:
     """A file that is already in the run's folder is kept, with the user's edits."""
-    path = run.path / "categories.yaml"
+    path = run.path / PROPOSALS_NAME
+    tagger = tagger_for_proposals(recipe, sources)  # all processes train it
 
     def read() -> Scheme:
         if not path.exists():
             logger.info("Proposing categories.")
             sentences = _sentences(run, corpus, recipe)
-            proposals = propose_for(name, sentences, DEFAULT_COUNT, recipe.similarity.vectors)
+            proposals = propose_for(name, sentences, DEFAULT_COUNT, recipe, tagger)
             with replacing(path) as draft:
                 draft.write_text(proposals_file(proposals, as_yaml=True), encoding="utf-8")
         return read_scheme(path)
@@ -38,11 +49,8 @@ def keep_categories(
 ) -> None:
     encoder, text_id = recipe.similarity.vectors, [corpus.sha256, recipe.lexicon.target_sentences]
     if recipe.tags_target_text and is_encoder(encoder):
-        once(
-            lambda: store_categories(
-                tagger, scheme, text_id, lambda: _sentences(run, corpus, recipe), encoder
-            )
-        )
+        read = partial(_sentences, run, corpus, recipe)
+        once(lambda: store_categories(tagger, scheme, text_id, read, encoder, recipe.languages))
     elif scheme != Scheme(tuple(map(Category, scheme.names))):
         logger.warning("This recipe keeps only the categories' names; give the file to extract.")
 

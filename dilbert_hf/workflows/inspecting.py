@@ -24,6 +24,7 @@ from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, token
 from dilbert_hf.pretraining.proxy_labels import category_scores, choose_beta
 from dilbert_hf.recipes.settings import CmlmSettings, CppSettings, Recipe
 from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.text.languages import is_foreign
 from dilbert_hf.text.words import sentences as split_sentences
 from dilbert_hf.text.words import word_spans
 from dilbert_hf.training.pipeline import gather_text
@@ -58,6 +59,8 @@ class Inspection:
     def _describe(self, run: RunFolder) -> Iterator[str]:
         recipe, seed = self.recipe, self.seed
         corpus = gather_text(run, self.target.name, self.target.texts())
+        if is_foreign(corpus.languages()):
+            yield "Likely terms are found by English words alone. Adapt, then give --tagger.\n"
         scheme = self.scheme or proposed_scheme(run, self.target.name, corpus, recipe)
         domains = [Domain(corpus, [*self.source_categories, *scheme.names])]
         if raw := self.source_text:

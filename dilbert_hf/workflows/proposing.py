@@ -12,8 +12,15 @@ from dilbert_hf.categories.storing import DEFAULT_ENCODER, is_encoder
 from dilbert_hf.data.categories import FORMAT_VERSION
 from dilbert_hf.data.corpus import sample_sentences, store_corpus
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.sources import Source, general_sources
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
+from dilbert_hf.lexicon.terms import sure_terms
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.recipes.overrides import choose_recipe
+from dilbert_hf.recipes.settings import LexiconSettings, Recipe
+from dilbert_hf.text.words import lowercase_words
+from dilbert_hf.training.stages.general import starting_tagger
+from dilbert_hf.training.tagged_sample import tag_sample
 
 DEFAULT_COUNT = 12
 
@@ -29,26 +36,38 @@ _PREFACE = """\
 """
 
 
-def propose(text: Input, count: int, encoder: str | None = None) -> dict[str, list[str]]:
-    """Each name with its typical terms."""
-    recipe = RECIPES[DEFAULT_RECIPE]
+def propose(
+    text: Input, count: int, encoder: str | None = None, languages: Sequence[str] = ()
+) -> dict[str, list[str]]:
+    """Up to `count` names, each with its typical terms."""
     with TemporaryDirectory() as scratch:
-        sentences = _sample(text, recipe.lexicon.target_sentences, Path(scratch))
-    return propose_for(text.name, sentences, count, encoder or recipe.similarity.vectors)
+        sentences, languages = _sample(text, languages, Path(scratch))
+    settings = {"similarity.vectors": encoder} if encoder else {}
+    recipe = choose_recipe(DEFAULT_RECIPE, None, settings, on_general=True, languages=languages)
+    return propose_for(text.name, sentences, count, recipe, tagger_for_proposals(recipe))
+
+
+def tagger_for_proposals(recipe: Recipe, sources: Sequence[Source] = ()) -> str | None:
+    """English needs none, since its function words show what is judged."""
+    return starting_tagger(recipe, sources or general_sources()) if recipe.languages else None
 
 
 def propose_for(
-    name: str, sentences: Sequence[str], count: int, encoder: str
+    name: str, sentences: Sequence[str], count: int, recipe: Recipe, tagger: str | None
 ) -> dict[str, list[str]]:
     """`name` is that of the text, for a message."""
-    judged, proposals = count_judged_terms(sentences), {}
+    proposals, encoder = {}, recipe.similarity.vectors
+    if tagger:
+        judged = sure_terms(tag_sample(tagger, sentences, recipe, seed=0))
+    else:
+        judged = count_judged_terms(sentences)
     if len(judged) >= 2:
-        words = {word for term in judged for word in term.split()}
+        words = {word for term in judged for word in lowercase_words(term)}
         encoder = encoder if is_encoder(encoder) else DEFAULT_ENCODER
-        vectors = learn_vectors(sentences, encoder, words, general_words=0)
+        vectors = learn_vectors(sentences, encoder, words, 0, recipe.languages)
         proposals = propose_categories(judged, count, vectors)
     if not proposals:
-        cause = 'the text is too little, or not English: it lacks "the X is"'
+        cause = "the text is too little: it judges too few things"
         raise DilbertError(f"{name}: {cause}, so name the categories yourself")
     return proposals
 
@@ -66,6 +85,10 @@ def proposals_file(proposals: dict[str, list[str]], as_yaml: bool = False) -> st
     return "\n".join([_PREFACE, *entries])
 
 
-def _sample(text: Input, limit: int | None, scratch: Path) -> list[str]:
-    """No file is still mapped when this returns, or Windows could not delete the folder."""
-    return list(sample_sentences(store_corpus(text.texts(), scratch), limit, 0, scratch))
+def _sample(
+    text: Input, languages: Sequence[str], scratch: Path
+) -> tuple[list[str], Sequence[str]]:
+    """The corpus's files are closed on return, so that Windows can delete the folder."""
+    corpus = store_corpus(text.texts(), scratch)
+    sample = sample_sentences(corpus, LexiconSettings().target_sentences, 0, scratch)
+    return list(sample), languages or corpus.languages()

@@ -67,9 +67,8 @@ def write_report(
             records, by=by, date=date, rating=rating, date_order=date_order, texts=texts
         )
         if texts is not None:
-            mentions = replace(
-                mentions, table=mentions.table.assign(reason=reasons_of(mentions.table))
-            )
+            reasons = reasons_of(mentions.table, texts.languages)
+            mentions = replace(mentions, table=mentions.table.assign(reason=reasons))
             found = find(mentions, texts, audited)
             if page:
                 _write(page, render_page(mentions, found, texts, title))

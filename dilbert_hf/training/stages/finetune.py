@@ -1,7 +1,6 @@
 """Training the tagger on the sources' labels, and on what the recipe makes of the target's text."""
 
 import logging
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,14 +16,13 @@ from dilbert_hf.adaptation.self_training import self_training_lesson
 from dilbert_hf.categories import lookup
 from dilbert_hf.data.corpus import Corpus, sample_sentences
 from dilbert_hf.data.patterns import pattern_reviews
-from dilbert_hf.data.records import SENTIMENTS, Review
+from dilbert_hf.data.records import SENTIMENTS
 from dilbert_hf.data.sources import Source
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import FastTokenizer
-from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
-from dilbert_hf.lexicon.terms import build_lexicon
+from dilbert_hf.lexicon.terms import build_lexicon, lexicon_of_tagged
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.config import TaggerConfig
@@ -33,17 +31,22 @@ from dilbert_hf.tagging.model import (
     build_in_threshold,
     load_for_tagging,
     set_dropout,
+    tagger_settings,
 )
 from dilbert_hf.tagging.rows import MADE_UP, collate, labeled_rows
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
+from dilbert_hf.text.languages import detect_languages, is_foreign
 from dilbert_hf.training.continuing import EarlierTagger
 from dilbert_hf.training.mixing import conventions_of, heads_for, mixed
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.common import begin, finish
+from dilbert_hf.training.tagged_sample import tag_sample
 from dilbert_hf.training.trainer import train
 
 logger = logging.getLogger(__name__)
+
+_TEXTS_PER_SOURCE = 200  # read to tell its language
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,7 @@ def run_finetune(
         heads=heads,
         threshold=settings.threshold,
         product_names=list(product_names) if "every mention" in heads else [],
+        languages=_languages(model, sources, recipe),
     )
     if earlier:
         config = once(partial(earlier.hand_on, config, stage.draft))
@@ -145,10 +149,13 @@ def _material(
 ) -> Material:
     sample = list(sample_sentences(target.corpus, recipe.lexicon.target_sentences, seed, scratch))
     labeled = [review for source in sources for review in source.reviews]
-    lexicon = build_lexicon(sample, target.similarity, labeled, target.names)
-    tagged = _tagged(model, sample, recipe.self_training.sentences, seed) if recipe.general else []
-    if tagged:
-        lexicon = replace(lexicon, product_names=judged_product_names(tagged, target.names))
+    tagged = tag_sample(model, sample, recipe, seed) if recipe.general else []
+    if recipe.languages:
+        lexicon = lexicon_of_tagged(sample, tagged, target.names)
+    else:
+        lexicon = build_lexicon(sample, target.similarity, labeled, target.names)
+        if tagged:
+            lexicon = replace(lexicon, product_names=judged_product_names(tagged, target.names))
     logger.info("Names of the product itself: %s.", ", ".join(lexicon.product_names) or "none")
     return Material(
         sources=sources,
@@ -162,11 +169,12 @@ def _material(
     )
 
 
-def _tagged(model: str, sentences: Sequence[str], limit: int, seed: int) -> list[Review]:
-    texts = random.Random(seed).sample(sentences, min(limit, len(sentences)))
-    logger.info("Tagging %s sentences with the general tagger.", f"{len(texts):,}")
-    reviews = (Review(number, text) for number, text in enumerate(texts))
-    return list(tag_reviews(AspectExtractor.from_pretrained(model), reviews))
+def _languages(model: str, sources: Sequence[Source], recipe: Recipe) -> list[str]:
+    """All that the tagger has learnt from, unless that is English alone."""
+    texts = (r.text for s in sources for r in s.reviews[:: 1 + len(s.reviews) // _TEXTS_PER_SOURCE])
+    earlier = tagger_settings(model).get("languages", [])
+    languages = [*dict.fromkeys([*recipe.languages, *earlier, *detect_languages(texts)])]
+    return languages if is_foreign(languages) else []
 
 
 def _patterns_about(
@@ -209,6 +217,8 @@ def _facts(
         "categories": list(categories),
         "gives": ["sentiment"] * is_polar + ["category"] * bool(target) + list(heads),
     }
+    if recipe.languages:
+        facts["languages"] = list(recipe.languages)
     if len(sources) > 1:
         facts["sources"] = [source.facts() for source in sources]
     if target:

@@ -20,11 +20,18 @@ def is_general_tagger(model: str) -> bool:
     return any(stage.get("is_general") for stage in once(lambda: lineage(model))["stages"])
 
 
+def starting_tagger(recipe: Recipe, sources: Sequence[Source]) -> str:
+    """What adapting starts from: the recipe's model, first trained if it is no general tagger."""
+    if is_general_tagger(recipe.model):
+        return recipe.model
+    return str(run_general(recipe, [source for source in sources if source.is_general] or sources))
+
+
 def run_general(recipe: Recipe, sources: Sequence[Source], seed: int = 0) -> Path:
     """Each encoder, mixture and schedule has a run folder of its own in the cache."""
     settings = recipe.general or recipe.finetune
     plain = Recipe(name=recipe.name, model=recipe.model, cmlm=None, cpp=None, finetune=settings)
-    names = [source.name for source in sources]
+    names = [s.name or fingerprint([review.to_dict() for review in s.reviews]) for s in sources]
     key = fingerprint(once(lambda: identify(recipe.model)), names, settings.recorded(), seed)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dilbert_hf")
     if not (cache / GENERAL / key / "model").exists():
