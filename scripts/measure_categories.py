@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import pandas as pd
 from defusedxml import ElementTree
@@ -18,7 +19,7 @@ from dilbert_hf.categories.assigning import Categorizer
 from dilbert_hf.categories.storing import DEFAULT_ENCODER, vectors_for
 from dilbert_hf.data.categories import OVERALL, read_scheme
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.records import Opinion, Review
+from dilbert_hf.data.records import Aspect, Opinion, Review
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words, sentences
 
@@ -82,9 +83,11 @@ def verdicts(
     """For each span: whether it is a term, its category, the right ones. Pronouns are no terms."""
     product = next(iter(names.values()))
     for review in reviews:
-        found, cases = categorize(review), {}
+        found = categorize(review)
+        cases: dict[Any, tuple[bool, str | None, set[str]]] = {}
         terms = zip(review.aspects, found.aspects, strict=True)
         opinions = zip(review.opinions or (), found.opinions or (), strict=True)
+        pairs: list[tuple[bool, Any, Any]]
         pairs = [(True, *p) for p in terms if any(map(is_content_word, lowercase_words(p[0].term)))]
         pairs += [(False, *p) for p in opinions if p[0].aspect is None]
         for is_term, true, given in pairs:
@@ -126,11 +129,15 @@ def accuracy(data: Path, split: str) -> None:
 
 def correlations(reviews: Sequence[Review], ratings: pd.DataFrame) -> pd.DataFrame:
     """Net sentiment is positive less negative mentions: terms, and opinions that have none."""
+
+    def mentions(review: Review) -> list[Aspect | Opinion]:
+        return [*review.aspects, *(o for o in review.opinions or () if o.aspect is None)]
+
     signs = {"positive": 1, "negative": -1}
     rows = [
         (number, mention.category, signs.get(mention.sentiment or "", 0))
         for number, review in enumerate(reviews)
-        for mention in (*review.aspects, *(o for o in review.opinions or () if o.aspect is None))
+        for mention in mentions(review)
     ]
     net = pd.DataFrame(rows).groupby([0, 1])[2].sum().unstack().reindex(range(len(reviews)))
     table = pd.DataFrame(

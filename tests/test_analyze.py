@@ -85,14 +85,16 @@ def test_a_frame_needs_no_other_argument_and_source_and_model_are_left_to_adapt(
     calls = []
 
     def adapt(texts, categories, output, **options):
-        calls.append((list(texts.texts()), categories.read_text(), options.keys()))
+        calls.append((list(texts.texts()), categories, options.keys()))
+        output.mkdir()
+        (output / "categories.yaml").write_text("[pool]")
         return type("Run", (), {"model": tagger})
 
     monkeypatch.setattr(analyzing, "adapt", adapt)
-    monkeypatch.setattr("dilbert_hf.workflows.proposing.propose", lambda *_: {"pool": ["pool"]})
     result = analyze(table())
     ((texts, categories, options),) = calls
-    assert (texts, "pool" in categories, options) == (HOTEL_TEXTS, True, {"recipe", "seed"})
+    assert (texts, categories, options) == (HOTEL_TEXTS, None, {"recipe", "seed"})
+    assert (result.folder / "categories.yaml").read_text() == "[pool]"
     assert result.report.resolve() == tmp_path / "analysis" / "report.html"
     assert result.findings["reviews"] == len(tagged) == 40
 

@@ -101,7 +101,7 @@ def test_mix_ups_and_damage_are_explained(dilbert, default_run, export, tmp_path
     (copy / "model.onnx").write_bytes((export / "model.onnx").read_bytes()[:999])
     assert "model.onnx: is damaged" in error(copy, "--backend=onnx")
     config = json.loads((copy / "config.json").read_text())
-    config["dilbert"]["export"]["format_version"] += 1
+    config["dilbert"]["export"]["format_version"] = 99
     (copy / "config.json").write_text(json.dumps(config))
     assert "newer" in error(copy, "--backend=onnx-int8")
     with pytest.raises(DilbertError, match="no back end 'jax'"):

@@ -156,8 +156,10 @@ def test_the_speed_benchmark_runs(host, paper_run, monkeypatch, capfd, case):
     flags = ["--model", str(paper_run / "model"), "--rounds", "1", "--scale", scale]
     monkeypatch.setattr(sys, "argv", ["benchmark_speed.py", case, *flags])
     import_module("benchmark_speed").main()
-    baseline, *others = capfd.readouterr().out.splitlines()[4:]
-    assert "| 1.00 (1.00 to 1.00) |" in baseline
+    baseline, *others = (row.split(" | ") for row in capfd.readouterr().out.splitlines()[4:])
+    for _, rate, ratio, *_ in others:  # with one round, a ratio is that of the two rates
+        expected = float(rate.replace(",", "")) / float(baseline[1].replace(",", ""))
+        assert float(ratio.split()[0]) == pytest.approx(expected, rel=0.25, abs=0.01)
     assert len(others) == (3 if case == "extraction" else 1)
 
 

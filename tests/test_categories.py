@@ -115,6 +115,11 @@ def test_the_file_is_read_as_text(tmp_path, encoding):
     assert Scheme.from_dict(json.loads(json.dumps(expected.to_dict()))) == expected
 
 
+@pytest.mark.parametrize("content", ["leg room\nfood\n", "categories:\n  leg room\n\n  food\n"])
+def test_names_on_lines_without_dashes_stay_apart(write, content):
+    assert read_scheme(write("c.yaml", content)).names == ["leg room", "food"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -144,12 +149,12 @@ def test_a_word_that_occurs_once_leaves_no_trace(tiny):
 def test_an_edited_file_applies_without_training(dilbert, default_run, tiny, tmp_path):
     run, output = shutil.copytree(default_run, tmp_path / "run"), tmp_path / "out.jsonl"
     before = json_lines(dilbert("extract", run / "model", HOTELS).out)
-    term = next(a["term"] for r in before for a in r["aspects"] if a["category"] != "food")
-    scheme = {"categories": dict.fromkeys(CATEGORIES, "") | {"food": {"terms": [term]}}}
+    term = next(a["term"] for r in before for a in r["aspects"] if a["category"] != "rooms")
+    scheme = {"categories": dict.fromkeys(CATEGORIES, "") | {"rooms": {"terms": [term]}}}
     (file := tmp_path / "c.yaml").write_text(json.dumps(scheme))
     dilbert("extract", run / "model", HOTELS, "--categories", file, "--output", output)
     after = json_lines(output.read_text())
-    assert {a["category"] for r in after for a in r["aspects"] if a["term"] == term} == {"food"}
+    assert {a["category"] for r in after for a in r["aspects"] if a["term"] == term} == {"rooms"}
 
     settings = [f"similarity.vectors={tiny()}", "finetune.max_steps=6", "finetune.threshold=0.8"]
     flags = [*(f"--set={setting}" for setting in settings), "--categories", file]

@@ -54,7 +54,8 @@ def test_the_readmes_commands_and_then_its_uses_of_the_tagger(dilbert, users_fol
     records = json_lines((users_folder / "aspects.jsonl").read_text())
     assert [record["text"] for record in records] == HOTEL_TEXTS
     assert records[0].keys() | {"opinions"} == json.loads(*examples("docs/files.md", "json")).keys()
-    assert "What a complaint costs" in (users_folder / "report.html").read_text()
+    for folder in (".", "reviews-analysis"):
+        assert f"of {len(HOTEL_TEXTS)})" in (users_folder / folder / "report.html").read_text()
     ours, stock, _ = examples("README.md", "python")
     exec(ours, seen := {})
     (found,) = seen["records"]

@@ -117,7 +117,7 @@ def test_a_table_has_each_terms_opinions_and_a_row_for_one_without(dilbert, tagg
 
 def test_the_general_tagger_is_trained_once_and_its_card_lists_its_data(dilbert, mixture, tmp_path):
     command = ["adapt", "--target", HOTELS, "--categories", "rooms,food", *mixture, "--output"]
-    assert dilbert(*command, tmp_path / "a").err.count("Training finetune") == 2
+    assert dilbert(*command, tmp_path / "a").err.count("\nTraining finetune") == 2
     second = dilbert(*command, tmp_path / "b", "--source", "general", PHONES, "--seed", 1)
     assert second.err.count("Training finetune") == 1
     general, adapting = record(tmp_path / "b" / "model")["stages"]

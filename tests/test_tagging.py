@@ -147,6 +147,7 @@ def test_a_batch_has_each_words_source_and_columns_that_some_rows_lack(tokenizer
     batch = collate([labeled, hinted], tokenizer)
     assert {name: column.tolist() for name, column in batch["words"].items()} == {
         "source": [3, 3, TARGET, TARGET, TARGET],
+        "pairs": [],
         "tags": [0, 1, *[UNKNOWN] * 3],
         "sentiments": [UNKNOWN] * 5,
         "hints": [UNKNOWN, UNKNOWN, 0, UNKNOWN, 1],

@@ -18,7 +18,7 @@ from dilbert_hf.text.words import lowercase_words, sentence_spans
 
 logger = logging.getLogger(__name__)
 
-Scores = NDArray[np.float32]  # one for each category, and a last one for the product as a whole
+Scores = NDArray[np.floating]  # one for each category, and a last one for the product as a whole
 
 GENERAL_WORDS = ("overall", "experience", "product")
 
@@ -92,8 +92,9 @@ class Categorizer:
             scores = scores + _CONTEXT_WEIGHT * self._context(aspect.span, text, sentences)
             if said:
                 scores += _OPINION_WEIGHT * self._score_phrase(said)
-        values: dict[str, Any] = {"category": fixed or self._best(scores)}
-        return CategorizedAspect(**vars(aspect) | values | {"merged_into": self._merged.get(key)})
+        values: dict[str, Any] = {**vars(aspect), "merged_into": self._merged.get(key)}
+        values["category"] = fixed or self._best(scores)
+        return CategorizedAspect(**values)
 
     def _best(self, scores: Scores) -> str:
         best = int(scores.argmax())

@@ -57,7 +57,7 @@ def learn_vectors(
     words.sort(key=lambda word: (-own[word], word))
     alone = np.stack([encoded[word] for word in words])
     counts = np.array([own[word] for word in words], np.float32)
-    shares = counts / max(usage.counts.total(), 1)
+    shares = (counts / max(usage.counts.total(), 1)).astype(np.float32)
     if not own:
         return WordVectors(words, unit(alone - alone.mean(axis=0)), shares)
 

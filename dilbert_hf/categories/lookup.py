@@ -28,7 +28,9 @@ class Lookup:
         def of(words: str) -> str | None:
             return categorize(self.table, words, self.product_names)
 
-        aspects = [CategorizedAspect(**vars(a) | {"category": of(a.term)}) for a in review.aspects]
+        aspects = [
+            CategorizedAspect(**vars(replace(a, category=of(a.term)))) for a in review.aspects
+        ]
         opinions = review.opinions and tuple(
             replace(o, category=of(o.text) if o.aspect is None else aspects[o.aspect].category)
             for o in review.opinions

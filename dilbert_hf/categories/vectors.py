@@ -57,7 +57,8 @@ class StoredCategories:
         header = {"format_version": FORMAT_VERSION, "key": self.key}
         about: dict[str, Any] = {"words": self.vectors.words, "subject": self.vectors.subject}
         about["scheme"] = self.scheme.to_dict()
-        tensors = load(table.read_bytes()) | {
+        tensors: dict[str, Any] = load(table.read_bytes())
+        tensors |= {
             "word_vectors": self.vectors.vectors.astype(np.float16),
             "word_shares": self.vectors.shares,
             "about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),

@@ -135,6 +135,13 @@ class _Loader(yaml.BaseLoader):
             raise yaml.MarkedYAMLError(problem=f"{twice!r} is there twice", problem_mark=mark)
         return super().construct_mapping(node, deep)
 
+    def construct_scalar(self, node: Any) -> Any:
+        """YAML would join names on lines of their own, without dashes, into one name."""
+        start, end = node.start_mark, node.end_mark
+        if node.style or start.line == end.line:
+            return super().construct_scalar(node)
+        return ", ".join(map(str.strip, start.buffer[start.pointer : end.pointer].splitlines()))
+
 
 def _read_yaml(path: str) -> Scheme:
     with open_input(path) as file:

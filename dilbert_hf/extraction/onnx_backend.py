@@ -72,4 +72,4 @@ def _read_config(path: Path) -> tuple[SimpleNamespace, tuple[int, int]]:
         raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to use it")
     id2label = {int(index): tag for index, tag in config["id2label"].items()}
     limits = export["pad_token_id"], export["max_length"]
-    return SimpleNamespace(id2label=id2label, dilbert=config["dilbert"]), limits
+    return SimpleNamespace(**config | {"id2label": id2label}), limits

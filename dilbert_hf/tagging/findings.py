@@ -64,7 +64,7 @@ class OutputReader:
         return terms.aspects, [
             Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)
             for span, judged in zip(found.aspects, links, strict=True)
-            for aspect in [*judged] or [None]
+            for aspect in judged or [None]
         ]
 
 
@@ -79,7 +79,7 @@ def _likely(spans: Spans, slope: float, intercept: float, minimum: float) -> Spa
 
 def _links(
     opinions: Spans, terms: Spans, opens_sentence: NDArray[np.bool_], values: NDArray[np.float32]
-) -> list[list[int]]:
+) -> list[list[int | None]]:
     """For each opinion, the terms of its own sentence that it judges."""
     sentence = opens_sentence.cumsum() - 1
     position = np.arange(len(sentence)) - np.flatnonzero(opens_sentence)[sentence]

@@ -28,7 +28,7 @@ def detect_languages(texts: Iterable[str]) -> tuple[str, ...]:
     english, doubtful = 0, []
     for text in texts:
         text = encodable(rendered(text[:_CHARACTERS_READ]).text)
-        words = [word for word in lowercase_words(text) if word.isalpha()]
+        words = [word for word in lowercase_words(text) if word[0].isalpha()]
         if sum(map(is_function_word, words)) >= _ENGLISH_FUNCTION_WORDS * len(words):
             english += len(text) * bool(words)
         elif len(text.encode()) >= _FEWEST_CHARACTERS:

@@ -55,7 +55,7 @@ def run_recipe(
         domains = {"both": both, "source": sources, "target": [target]}[recipe.cmlm.text]
         similarity = table if recipe.masks_by_category else None
         model = str(run_cmlm(run, model, domains, similarity, recipe.cmlm, seed))
-        maskable = source and table_for(source, similarity, recipe.cmlm)
+        maskable = table_for(source, similarity, recipe.cmlm) if source else None
     if recipe.cpp:
         model = str(run_cpp(run, model, target.corpus, target_table, recipe.cpp, seed))
     if recipe.general:

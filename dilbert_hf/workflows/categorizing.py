@@ -9,6 +9,7 @@ from dilbert_hf.categories.storing import is_encoder, store_categories
 from dilbert_hf.data.categories import PROPOSALS_NAME, Category, Scheme, read_scheme
 from dilbert_hf.data.corpus import Corpus, sample_sentences
 from dilbert_hf.data.sources import Source
+from dilbert_hf.hub.record import read_record
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
@@ -21,6 +22,8 @@ from dilbert_hf.workflows.proposing import (
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
+
+_LOOKUP_RELEASES = ("0.1.0", "0.2.0")
 
 
 def proposed_scheme(
@@ -48,10 +51,16 @@ def keep_categories(
     run: RunFolder, tagger: Path, scheme: Scheme, corpus: Corpus, recipe: Recipe
 ) -> None:
     encoder, text_id = recipe.similarity.vectors, [corpus.sha256, recipe.lexicon.target_sentences]
+    is_plain = scheme == Scheme(tuple(map(Category, scheme.names)))
+    if (
+        is_plain
+        and (read_record(tagger) or {})["stages"][-1]["library_version"] in _LOOKUP_RELEASES
+    ):
+        return  # a finished run of those releases gives what it gave
     if recipe.tags_target_text and is_encoder(encoder):
         read = partial(_sentences, run, corpus, recipe)
         once(lambda: store_categories(tagger, scheme, text_id, read, encoder, recipe.languages))
-    elif scheme != Scheme(tuple(map(Category, scheme.names))):
+    elif not is_plain:
         logger.warning("This recipe keeps only the categories' names; give the file to extract.")
 
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from dilbert_hf.data.categories import Categories, is_yaml, read_categories
+from dilbert_hf.data.categories import OTHER, OVERALL, Categories, is_yaml, read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.extraction.extractor import AspectExtractor, categorizer_of, tag_reviews
 from dilbert_hf.tagging.category_scoring import score_categories
@@ -55,5 +55,5 @@ def evaluate(
     predicted = gather_object(list(tag_reviews(extractor, gold[start:stop], batch_size)))
     scores = once(lambda: score(gold, predicted, names or extractor.categories))
     if categorize := categorizer_of(extractor):
-        scores |= score_categories(gold, categorize, extractor.categories)
+        scores |= score_categories(gold, categorize, [*extractor.categories, OVERALL, OTHER])
     return scores | (commonest_errors(gold, predicted, errors) if errors else {})

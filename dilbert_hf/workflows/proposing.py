@@ -79,7 +79,7 @@ def proposals_file(proposals: dict[str, list[str]], as_yaml: bool = False) -> st
         }
         content = {"version": FORMAT_VERSION, "categories": details}
         return _YAML_PREFACE + yaml.safe_dump(
-            content, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+            content, sort_keys=False, default_flow_style=None, allow_unicode=True, width=1000
         )
     entries = [f"# {', '.join(terms)}\n{category}\n" for category, terms in proposals.items()]
     return "\n".join([_PREFACE, *entries])
