@@ -32,16 +32,16 @@ from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.text.words import lowercase_words
 
-FOLDS = (("fashion", "memd-clothing", "services", "grocery"), ("hotels", "memd-hotels", "devices"))
+# All are left out at once, so that one general tagger serves them all.
+LEFT_OUT = [name for sets in LEFT_OUT_DOMAINS.values() for name in sets]
+SCORE_BANDS = ((0.25, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01))
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    names = [name for sets in LEFT_OUT_DOMAINS.values() for name in sets]
+    names = [*LEFT_OUT, *LANGUAGE_SETS.values()]
     parser.add_argument("--recipes", nargs="*", choices=ON_GENERAL, default=["default"])
-    parser.add_argument(
-        "--sets", nargs="+", choices=[*names, *LANGUAGE_SETS.values()], default=names
-    )
+    parser.add_argument("--sets", nargs="+", choices=names, default=LEFT_OUT)
     parser.add_argument(
         "--without", nargs="+", default=[], metavar="SET", help="leave out, for other languages"
     )
@@ -62,6 +62,26 @@ def scored_reviews(name: str, split: str) -> list[Review]:
     if DATASETS[name].train:
         return Input(name).labeled("train")[::3]
     return Input(f"{name}:dev").labeled("test")
+
+
+def score_quality(tagger: Path, gold: list[Review]) -> Result:
+    """How well a term's score tells right from wrong, and the precision in each band of scores."""
+    from sklearn.metrics import roc_auc_score
+
+    from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+
+    found = tag_reviews(AspectExtractor.from_pretrained(tagger), gold)
+    cases = [
+        (aspect.score or 0, aspect.span in {true.span for true in review.aspects})
+        for review, tagged in zip(gold, found, strict=True)
+        for aspect in tagged.aspects
+    ]
+    bands = [[is_right for x, is_right in cases if low <= x < high] for low, high in SCORE_BANDS]
+    is_mixed = len({is_right for _, is_right in cases}) > 1
+    return {
+        "auc": roc_auc_score([y for _, y in cases], [x for x, _ in cases]) if is_mixed else None,
+        "right_of": [[sum(band), len(band)] for band in bands],
+    }
 
 
 def run_set(
@@ -87,6 +107,7 @@ def run_set(
     return {
         "general": evaluate(general, scored),
         "adapted": evaluate(adapted, scored),
+        "score_quality": score_quality(adapted, scored),
         "scored_texts_in_sources": sum(tuple(lowercase_words(r.text)) in known for r in scored),
         "left_out": list(left_out),
         "unlabeled": corpus.facts(),
@@ -101,7 +122,7 @@ def main() -> None:
     precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     for seed, recipe_name, name in product(args.seeds, args.recipes, args.sets):
         languages = [name.rpartition("-")[2]] if name in LANGUAGE_SETS.values() else []
-        left_out = next((fold for fold in FOLDS if name in fold), args.without)
+        left_out = LEFT_OUT if name in LEFT_OUT else args.without
         recipe = choose_recipe(recipe_name, args.model, assignments(args.set), True, languages)
         key = fingerprint(recipe.recorded(), name, args.split, seed, precision, left_out)
         if any(result["key"] == key for result in read_results(args.results)):
