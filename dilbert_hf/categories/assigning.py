@@ -20,7 +20,9 @@ logger = logging.getLogger(__name__)
 
 Scores = NDArray[np.floating]  # one for each category, and a last one for the product as a whole
 
-GENERAL_WORDS = ("overall", "experience", "product")
+_THE_WHOLE = ("overall", "experience", "product")
+_VERDICTS = ("good", "great", "excellent", "nice", "bad", "poor", "terrible")
+GENERAL_WORDS = (*_THE_WHOLE, *_VERDICTS)
 
 # Weights beside the term's, or beside the opinion's where there is no term.
 _OPINION_WEIGHT = 0.4
@@ -32,6 +34,7 @@ _PRODUCT_MARGIN = 0.1  # all in a restaurant is a little like a category named "
 _MIN_FIT = 0.25
 _MIN_FIT_OVERALL = 0.5
 _MIN_FIT_OF_OPINION = 0.35
+_LIKE_A_VERDICT = 0.75
 _AFTER_THE_HEAD = frozenset(["of", "in", "with", "on", "for", "at", "from", "to"])
 
 
@@ -52,7 +55,7 @@ class Categorizer:
 
         named = set(map(term_key, self._names))
         subject = [word for word in vectors.subject if term_key(word) not in named]
-        whole = Category(" ".join(subject), examples=(" ".join(subject), *GENERAL_WORDS))
+        whole = Category(" ".join(subject), examples=(" ".join(subject), *_THE_WHOLE))
         seeds = [*map(self._seeds, scheme.categories), self._seeds(whole, warn=False)]
         self._seed_vectors = np.concatenate(seeds).T
         self._first_seeds = np.cumsum([0, *map(len, seeds[:-1])])
@@ -61,6 +64,7 @@ class Categorizer:
         self._bias = (
             np.array([*(term_key(n) in general for n in self._names), 0]) * -_PRODUCT_MARGIN
         )
+        self._verdicts = np.stack([vectors.sum([word]) for word in _VERDICTS])
         self._term_scores = lru_cache(50_000)(self._score_term)
 
     def __call__(self, review: Review, sentences: Sequence[Span] | None = None) -> Review:
@@ -106,11 +110,16 @@ class Categorizer:
         """One that is about nothing in particular, as "Never again", judges the whole."""
         if pinned := self._pinned.get(term_key(opinion.text)):
             return pinned
-        context = self._context(opinion.span, text, sentences)
-        scores = self._score_phrase(opinion.text) + _CONTEXT_WEIGHT * context + self._bias
+        scores = _CONTEXT_WEIGHT * self._context(opinion.span, text, sentences) + self._bias
+        if not self._is_bare_verdict(opinion.text):  # "excellent" often stands beside "service"
+            scores = scores + self._score_phrase(opinion.text)
         best = int(scores.argmax())
         fits = best < len(self._names) and scores[best] >= _MIN_FIT_OF_OPINION
         return self._names[best] if fits else self._overall
+
+    def _is_bare_verdict(self, words: str) -> bool:
+        vector = unit(self._vectors.sum(lowercase_words(words)))
+        return bool((self._verdicts @ vector).max() > _LIKE_A_VERDICT)
 
     def _score_term(self, term: str) -> tuple[str, str | None, Scores]:
         """Its key, its category if that is settled whatever the context, and its scores."""

@@ -1,21 +1,23 @@
 """Category names for a domain that has none: its terms, clustered by meaning."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from sklearn.cluster import KMeans
 
 from dilbert_hf.categories.vectors import WordVectors
 from dilbert_hf.data.categories import term_key
-from dilbert_hf.lexicon.products import find_product_names
+from dilbert_hf.data.records import Review
+from dilbert_hf.lexicon.products import NameCorrections, find_product_names, judged_product_names
 from dilbert_hf.lexicon.terms import definite_phrases, term_words
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.words import lowercase_words
 
-_TERMS_PER_CATEGORY = 15
+_TERMS_PER_CATEGORY = 17
 _TYPICAL_TERMS = 8
+_MIN_CENTRALITY = 0.65  # of the most central term's, for one that is to be an example
 _MAX_INDEFINITENESS = 0.25  # stricter than for terms: a brand or "problem" is no category
 
 
@@ -35,16 +37,32 @@ def propose_categories(
     vectors = unit(np.stack([found[term] for term in terms]))
     vectors = unit(vectors - vectors.mean(axis=0))
     counts = np.array([judged[term] for term in terms])
-    clustering = KMeans(min(count, len(np.unique(vectors, axis=0))), n_init=20, random_state=0)
-    clusters = clustering.fit_predict(vectors, sample_weight=counts**0.75)
+    weights = np.sqrt(counts)
+    groups = min(count + count // 6, len(np.unique(vectors, axis=0)))  # odd terms fill the spares
+    clustering = KMeans(groups, n_init=20, random_state=0)
+    clusters = clustering.fit_predict(vectors, sample_weight=weights)
     centrality = (vectors * unit(clustering.cluster_centers_)[clusters]).sum(axis=1).clip(0)
-    typical_first = np.argsort(-(centrality**2) * np.sqrt(counts), kind="stable")
+    sizes = np.bincount(clusters, counts)
+    coherence = np.bincount(clusters, weights * centrality) / np.bincount(clusters, weights).clip(1)
+    kept = np.argsort(-coherence * sizes**0.1, kind="stable")[:count]
+    typical_first = np.argsort(-(centrality**2) * weights, kind="stable")
     proposals = {}
-    for cluster in np.argsort(-np.bincount(clusters, counts), kind="stable"):
-        members = [terms[row] for row in typical_first if clusters[row] == cluster]
-        if members:
-            proposals[members[0]] = members[:_TYPICAL_TERMS]
+    for cluster in sorted(kept, key=lambda cluster: -sizes[cluster]):
+        rows = [row for row in typical_first if clusters[row] == cluster]
+        least = _MIN_CENTRALITY * centrality[rows].max(initial=0)
+        if members := [terms[row] for row in rows if centrality[row] >= least]:
+            name = term_key(members[0])
+            # "Seats" and "seat comfort" would add nothing to the name "seat".
+            others = {term_key(t): t for t in members if name not in term_key(t)}
+            proposals[members[0]] = [members[0], *others.values()][:_TYPICAL_TERMS]
     return proposals
+
+
+def count_tagged_terms(tagged: Sequence[Review]) -> Counter[str]:
+    """The terms that a tagger found more than once, less those with a name of the product."""
+    names = set(judged_product_names(tagged, NameCorrections()))
+    counts = Counter(" ".join(a.term.lower().split()) for review in tagged for a in review.aspects)
+    return Counter({t: n for t, n in counts.items() if n > 1 and names.isdisjoint([t, *t.split()])})
 
 
 def count_judged_terms(texts: Iterable[str]) -> Counter[str]:

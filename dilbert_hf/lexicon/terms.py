@@ -93,15 +93,12 @@ def lexicon_of_tagged(
     texts: Iterable[str], tagged: Iterable[Review], corrections: NameCorrections
 ) -> Lexicon:
     """For any language: the terms are those that a tagger is sure of."""
-    terms = {tuple(term.split()): count**0.6 for term, count in sure_terms(tagged).items()}
+    found = (aspect for review in tagged for aspect in review.aspects)
+    sure = Counter(tuple(a.term.lower().split()) for a in found if (a.score or 0) >= _SURE)
+    terms = {term: count**0.6 for term, count in sure.items()}
     words = frozenset(word for term in terms for word in term)
     usage = WordUsage([lowercase_words(text) for text in texts])
     return Lexicon(terms, words, corrections.applied_to([]), usage)
-
-
-def sure_terms(tagged: Iterable[Review]) -> Counter[str]:
-    found = (aspect for review in tagged for aspect in review.aspects)
-    return Counter(" ".join(a.term.lower().split()) for a in found if (a.score or 0) >= _SURE)
 
 
 def term_words(

@@ -12,6 +12,8 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.decoding import Decoder, Spans
+from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.words import lowercase_words
 
 Mentions = Literal["judged", "every"]
 
@@ -65,6 +67,8 @@ class OutputReader:
             Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)
             for span, judged in zip(found.aspects, links, strict=True)
             for aspect in judged or [None]
+            # "No" says something only of a term.
+            if judged or any(map(is_content_word, lowercase_words(span.term)))
         ]
 
 

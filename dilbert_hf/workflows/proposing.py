@@ -7,14 +7,17 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from dilbert_hf.categories.learning import learn_vectors
-from dilbert_hf.categories.proposals import count_judged_terms, propose_categories
+from dilbert_hf.categories.proposals import (
+    count_judged_terms,
+    count_tagged_terms,
+    propose_categories,
+)
 from dilbert_hf.categories.storing import DEFAULT_ENCODER, is_encoder
 from dilbert_hf.data.categories import FORMAT_VERSION
 from dilbert_hf.data.corpus import sample_sentences, store_corpus
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.sources import Source, general_sources
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.lexicon.terms import sure_terms
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.recipes.settings import LexiconSettings, Recipe
@@ -22,7 +25,7 @@ from dilbert_hf.text.words import lowercase_words
 from dilbert_hf.training.stages.general import starting_tagger
 from dilbert_hf.training.tagged_sample import tag_sample
 
-DEFAULT_COUNT = 12
+DEFAULT_COUNT = 14
 
 _EXAMPLES = 4  # each is bound to its category, so only the most typical terms
 _YAML_PREFACE = """\
@@ -48,8 +51,9 @@ def propose(
 
 
 def tagger_for_proposals(recipe: Recipe, sources: Sequence[Source] = ()) -> str | None:
-    """English needs none, since its function words show what is judged."""
-    return starting_tagger(recipe, sources or general_sources()) if recipe.languages else None
+    """None is trained just for English proposals, since its function words give rough ones."""
+    is_needed = recipe.languages or (recipe.general and sources)
+    return starting_tagger(recipe, sources or general_sources()) if is_needed else None
 
 
 def propose_for(
@@ -57,9 +61,8 @@ def propose_for(
 ) -> dict[str, list[str]]:
     """`name` is that of the text, for a message."""
     proposals, encoder = {}, recipe.similarity.vectors
-    if tagger:
-        judged = sure_terms(tag_sample(tagger, sentences, recipe, seed=0))
-    else:
+    judged = count_tagged_terms(tag_sample(tagger, sentences, recipe, seed=0) if tagger else [])
+    if len(judged) < count and not recipe.languages:
         judged = count_judged_terms(sentences)
     if len(judged) >= 2:
         words = {word for term in judged for word in lowercase_words(term)}
