@@ -139,7 +139,8 @@ def correlations(reviews: Sequence[Review], ratings: pd.DataFrame) -> pd.DataFra
         for number, review in enumerate(reviews)
         for mention in mentions(review)
     ]
-    net = pd.DataFrame(rows).groupby([0, 1])[2].sum().unstack().reindex(range(len(reviews)))
+    net = pd.DataFrame(rows).groupby([0, 1])[2].sum().unstack()
+    net = net.reindex(index=range(len(reviews)), columns=list(RATINGS))
     table = pd.DataFrame(
         {
             name: {

@@ -31,10 +31,12 @@ _CLOSENESS = np.exp(-np.arange(20) / 4).tolist()  # of the words on either side,
 _CONTEXT_CHARACTERS = 200
 _NEAREST_SEED_WEIGHT = 0.4  # the rest goes to the mean of a category's name and examples
 _PRODUCT_MARGIN = 0.1  # all in a restaurant is a little like a category named "restaurant"
-_MIN_FIT = 0.25
+_MIN_FIT = 0.15
 _MIN_FIT_OVERALL = 0.5
 _MIN_FIT_OF_OPINION = 0.35
 _LIKE_A_VERDICT = 0.75
+_WORDS_TO_GROW_FROM = 3000
+_GROWTH = (20, 40, 60)  # words that each category takes in, round by round
 _AFTER_THE_HEAD = frozenset(["of", "in", "with", "on", "for", "at", "from", "to"])
 
 
@@ -59,7 +61,7 @@ class Categorizer:
         seeds = [*map(self._seeds, scheme.categories), self._seeds(whole, warn=False)]
         self._seed_vectors = np.concatenate(seeds).T
         self._first_seeds = np.cumsum([0, *map(len, seeds[:-1])])
-        self._centres = unit(np.stack([own.sum(axis=0) for own in seeds])).T
+        self._centres = _grown(unit(np.stack([own.sum(axis=0) for own in seeds])), vectors).T
         general = self._products | {term_key(word) for word in vectors.subject[:1]}
         self._bias = (
             np.array([*(term_key(n) in general for n in self._names), 0]) * -_PRODUCT_MARGIN
@@ -189,3 +191,21 @@ class Categorizer:
             if opinion.aspect in numbers or (opinion.aspect is None and is_kept(opinion.text))
         )
         return replace(review, aspects=tuple(review.aspects[n] for n in kept), opinions=opinions)
+
+
+def _grown(named: NDArray[np.float32], known: WordVectors) -> NDArray[np.float32]:
+    """Each centre, moved towards the text's words that are clearly its own: "food" to its dishes.
+
+    The last is the product as a whole, which would take in everything, and stays.
+    """
+    rows = np.flatnonzero(known.shares)[:_WORDS_TO_GROW_FROM]
+    words, weights, centres = known.vectors[rows], known.shares[rows] ** 0.25, named.copy()
+    for count in _GROWTH:
+        scores = words @ centres.T
+        second, first = np.sort(scores, axis=1)[:, -2:].T
+        owners = np.where((first > 0.25) & (first - second > 0.05), scores.argmax(axis=1), -1)
+        for number, name in enumerate(named[:-1]):
+            own = np.flatnonzero(owners == number)
+            own = own[np.argsort(-first[own], kind="stable")[:count]]
+            centres[number] = unit(name + unit(weights[own] @ words[own]))
+    return centres
