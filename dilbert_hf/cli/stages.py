@@ -17,8 +17,7 @@ from dilbert_hf.recipes.settings import LexiconSettings, Recipe
 logger = logging.getLogger(__name__)
 
 _STOCK_FLAGS = "Any flag of transformers' TrainingArguments is taken too, such as --learning_rate."
-# All but the first act across two domains or two stages, and so only in `adapt`.
-_NOT_FLAGS = ("trainer", "text", "scoring", "source_copies")
+_NOT_FLAGS = ("trainer", "text", "scoring")  # the last two choose between two domains
 
 
 def register(commands: Any) -> None:

@@ -14,7 +14,6 @@ from dilbert_hf.recipes.settings import (
 )
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-DISTILBERT = "distilbert/distilbert-base-uncased"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RECIPE = "default"
 
@@ -38,7 +37,6 @@ _DEFAULT = Recipe(
     ),
 )
 _BASE_SIZE_SCHEDULE = {"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
-_QUICKER = {"learning_rate": 2e-4, "warmup_steps": 0.06}
 _PLAIN_MLM = CmlmSettings(strategy="random", alpha=0.15)
 
 RECIPES = {
@@ -52,14 +50,6 @@ RECIPES = {
             finetune=replace(_DEFAULT.finetune, trainer=_BASE_SIZE_SCHEDULE),
         ),
         Recipe(name="paper"),
-        Recipe(
-            name="paper-small",
-            model=DISTILBERT,
-            similarity=SimilaritySettings(center=True),
-            cmlm=CmlmSettings(
-                scoring="own", batch_size=64, trainer={"num_train_epochs": 1, **_QUICKER}
-            ),
-        ),
         Recipe(name="cmlm", cpp=None),
         Recipe(name="cpp", cmlm=None),
         Recipe(name="bert-st", cmlm=_PLAIN_MLM, cpp=None),

@@ -69,8 +69,6 @@ class CmlmSettings(StageSettings):
     max_length: int = _setting(128, "pieces in a row; longer reviews are split", (4, 8192))
     text: Literal["both", "source", "target"] = _setting("both", "whose text is read")
     scoring: Literal["both", "own"] = _setting("both", "whose categories score a domain's words")
-    # These act in fine-tuning, and are recorded there.
-    source_copies: int = _setting(0, "masked, for fine-tuning", (0, 100), is_unrecorded=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,8 +159,6 @@ class Recipe:
         stages = {"similarity": self.similarity, "cmlm": self.cmlm, "cpp": self.cpp}
         stages |= {"general": self.general} if self.general else {}
         finetune = self.finetune.recorded() | self.lexicon.recorded()
-        if self.cmlm and self.cmlm.source_copies:
-            finetune["masked_copies"] = self.cmlm.source_copies
         if self.general:
             finetune |= {f"self_training_{k}": v for k, v in self.self_training.recorded().items()}
         return {

@@ -14,7 +14,7 @@ from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
-from dilbert_hf.training.stages.cmlm import run_cmlm, table_for
+from dilbert_hf.training.stages.cmlm import run_cmlm
 from dilbert_hf.training.stages.common import Domain
 from dilbert_hf.training.stages.cpp import run_cpp
 from dilbert_hf.training.stages.finetune import UnlabeledTarget, run_finetune
@@ -50,12 +50,11 @@ def run_recipe(
     if recipe.needs_similarity:
         table = load_table(run, run_similarity(run, both, recipe.similarity))
         target_table = table.select(target.categories)
-    model, maskable = recipe.model, None
+    model = recipe.model
     if recipe.cmlm:
         domains = {"both": both, "source": sources, "target": [target]}[recipe.cmlm.text]
         similarity = table if recipe.masks_by_category else None
         model = str(run_cmlm(run, model, domains, similarity, recipe.cmlm, seed))
-        maskable = table_for(source, similarity, recipe.cmlm) if source else None
     if recipe.cpp:
         model = str(run_cpp(run, model, target.corpus, target_table, recipe.cpp, seed))
     if recipe.general:
@@ -64,9 +63,7 @@ def run_recipe(
     unlabeled = None
     if recipe.tags_target_text:
         unlabeled = UnlabeledTarget(target.corpus, target_table, names)
-    return run_finetune(
-        run, model, labeled, target.categories, recipe, seed, unlabeled, maskable=maskable
-    )
+    return run_finetune(run, model, labeled, target.categories, recipe, seed, unlabeled)
 
 
 def gather_text(

@@ -30,7 +30,12 @@ def run_cmlm(
     seed: int,
 ) -> Path:
     """The table may be None for random masking."""
-    tables = [table_for(domain, similarity, settings) for domain in domains]
+    tables = [
+        similarity.select(domain.categories)
+        if similarity and settings.scoring == "own" and domain.categories
+        else similarity
+        for domain in domains
+    ]
     facts = {
         "stage": "cmlm",
         "seed": seed,
@@ -51,15 +56,6 @@ def run_cmlm(
         outcome = train(network, rows, collator, settings, seed, stage.checkpoints)
         finish(stage, network, model, facts, outcome)
     return stage.path
-
-
-def table_for(
-    domain: Domain, similarity: CategorySimilarity | None, settings: CmlmSettings
-) -> CategorySimilarity | None:
-    """The part of the table that scores this domain's words."""
-    if similarity and settings.scoring == "own" and domain.categories:
-        return similarity.select(domain.categories)
-    return similarity
 
 
 def _rows(

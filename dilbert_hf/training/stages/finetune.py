@@ -4,13 +4,11 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dilbert_hf.adaptation.lesson import Lesson, Material
 from dilbert_hf.adaptation.lexicon import lexicon_lesson
-from dilbert_hf.adaptation.masking import masking_lesson
 from dilbert_hf.adaptation.patterns import pattern_lesson
 from dilbert_hf.adaptation.self_training import self_training_lesson
 from dilbert_hf.categories import lookup
@@ -66,12 +64,8 @@ def run_finetune(
     target: UnlabeledTarget | None = None,
     is_general: bool = False,
     earlier: EarlierTagger | None = None,
-    maskable: CategorySimilarity | None = None,
 ) -> Path:
-    """The target's categories are kept in the tagger's config, and so are `earlier`'s outputs.
-
-    `maskable` scores the source's words, for a recipe that makes masked copies of it.
-    """
+    """The target's categories are kept in the tagger's config, and so are `earlier`'s outputs."""
     settings = recipe.finetune
     heads = heads_for(model, sources, settings)
     facts = _facts(sources, categories, recipe, seed, target, heads)
@@ -93,8 +87,6 @@ def run_finetune(
         product_names = material.lexicon.product_names
     elif settings.patterns:
         lessons = [_patterns_about(sources, settings.patterns, tokenizer, seed)]
-    if recipe.cmlm and recipe.cmlm.source_copies:
-        lessons.append(masking_lesson([*chain(*own)], tokenizer, maskable, recipe.cmlm, seed))
     rows, pools = mixed(own, lessons)
 
     tags = POLAR_TAGS if "sentiment" in facts["gives"] else TAGS
