@@ -14,6 +14,7 @@ from tiny_models import FAMILIES
 from dilbert_hf import AspectExtractor, DilbertError
 from dilbert_hf.cli import main
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.extraction.torch_backend import TorchBackend
 from dilbert_hf.tagging.model import load_for_tagging
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
 
@@ -115,3 +116,18 @@ def test_half_precision_on_a_gpu_finds_nearly_the_same(default_run):
         for device in ("cuda", "cpu")
     )
     assert agreement(on_gpu, on_cpu) > 0.9
+
+
+def test_a_repeated_sentence_is_read_once_and_found_everywhere(default_run, monkeypatch):
+    extractor, seen = AspectExtractor.from_pretrained(default_run / "model"), []
+    read = TorchBackend.__call__
+
+    def counted(backend, **inputs):
+        seen.append(len(inputs["input_ids"]))
+        return read(backend, **inputs)
+
+    monkeypatch.setattr(TorchBackend, "__call__", counted)
+    sentence = "The room was spotless and the staff were kind."
+    once, twice = extractor([sentence, f"{sentence} {sentence}"])
+    assert seen == [1]
+    assert [a["term"] for a in twice["aspects"]] == [a["term"] for a in once["aspects"]] * 2 != []

@@ -86,6 +86,29 @@ def test_the_reports_page(dilbert, users_folder, default_run):
         assert "What a complaint costs" in (users_folder / folder / "report.html").read_text()
 
 
+def test_the_categories_page(dilbert, users_folder, default_run):
+    shutil.copytree(default_run, "runs/hotels")
+    *proposing, extracting = commands("docs/categories.md")
+    for command in proposing:
+        dilbert(*command)
+    (users_folder / "categories.yaml").write_text(*examples("docs/categories.md", "yaml"))
+    dilbert(*extracting)
+    records = json_lines((users_folder / "aspects.jsonl").read_text())
+    given = {aspect["category"] for record in records for aspect in record["aspects"]}
+    assert {"other"} < given | {"other"} <= {"rooms", "service", "prices", "overall", "other"}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for file, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if heading:
+                titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert heading in anchors, (page, file, heading)
+
+
 def test_one_stage_at_a_time(dilbert, users_folder):
     for command in commands("docs/training.md"):
         dilbert(*command)

@@ -25,6 +25,7 @@ from dilbert_hf.tagging.passages import Window, Windows
 from dilbert_hf.text.words import sentence_spans
 
 _Found = TypeVar("_Found", Aspect, Opinion)
+_Ids = tuple[int, ...]
 
 _CHUNK_REVIEWS = 1024
 _CHUNK_CHARACTERS = 250_000
@@ -161,27 +162,25 @@ class AspectExtractor:
         """A row for each word of the sentences."""
         firsts = list(accumulate((len(sentence.words) for sentence in sentences), initial=0))
         logits = np.empty((firsts.pop(), self._reader.width), dtype=np.float32)
-        windows = [
-            (first, window)
-            for first, sentence in zip(firsts, sentences, strict=True)
-            for window in self._windows(sentence)
-        ]
-        for batch in self._batches(windows, batch_size):
-            inputs = model_inputs([window.input_ids for _, window in batch], self._tokenizer)
-            for (first, window), row in zip(batch, self._backend(**inputs), strict=True):
-                logits[first:][window.words] = row[window.positions]
+        uses: dict[_Ids, list[tuple[int, Window]]] = {}  # "Good app." is read once
+        for first, sentence in zip(firsts, sentences, strict=True):
+            for window in self._windows(sentence):
+                uses.setdefault(tuple(window.input_ids), []).append((first, window))
+        for batch in self._batches(uses, batch_size):
+            outputs = self._backend(**model_inputs(batch, self._tokenizer))
+            for ids, row in zip(batch, outputs, strict=True):
+                for first, window in uses[ids]:
+                    logits[first:][window.words] = row[window.positions]
         return logits
 
-    def _batches(
-        self, windows: list[tuple[int, Window]], batch_size: int | None
-    ) -> Iterator[list[tuple[int, Window]]]:
-        """Windows of like length together, so that little of a batch is padding."""
-        windows = sorted(windows, key=lambda item: -len(item[1].input_ids))
+    def _batches(self, rows: Iterable[_Ids], batch_size: int | None) -> Iterator[list[_Ids]]:
+        """Rows of like length together, so that little of a batch is padding."""
+        rows = sorted(rows, key=len, reverse=True)
         first = 0
-        while first < len(windows):
-            size = max(1, self._backend.pieces_per_batch // len(windows[first][1].input_ids))
+        while first < len(rows):
+            size = max(1, self._backend.pieces_per_batch // len(rows[first]))
             size = min(size, batch_size or size)
-            yield windows[first : first + size]
+            yield rows[first : first + size]
             first += size
 
 

@@ -12,9 +12,9 @@ from dilbert_hf.report.mentions import UNNAMED
 from dilbert_hf.text.languages import stemmer
 from dilbert_hf.text.words import lowercase_words
 
-_HEDGE = re.compile(
-    r"\ba little (?=\w)"
-)  # "a little small" is small, but "little room" is not room
+# "A little small" is small, but "little room" is not room.
+_HEDGE = re.compile(r"\ba little (?=\w)")
+_SUPERLATIVE = r"\b(?:best|worst)\b"  # as a name for "poor" and "bad", it would overstate them
 _BROKEN_NOT = re.compile(r"^n?['’]?t (?=\w)")  # where an opinion begins within "wasn't"
 _NOT = re.compile(r"\s?n['’]t\b|\b(?:cannot|never|cant|wont|(?:do|does|did|is|was|would)nt)\b")
 
@@ -64,6 +64,7 @@ def reasons_of(table: pd.DataFrame, languages: Sequence[str] = ()) -> pd.Categor
     uses = keys.value_counts(["reason", "term", "wording"]).reset_index()
     # "responsive" names a reason better than a slightly commoner "very responsive".
     uses["fit"] = uses["count"] / (1 + wordings.categories.str.count(" ")[uses["wording"]])
+    uses["fit"] /= 1 + 9 * wordings.categories.str.contains(_SUPERLATIVE)[uses["wording"]]
     uses["length"] = wordings.categories.str.len()[uses["wording"]]
     best = uses.sort_values(["reason", "fit", "length"], ascending=[True, False, True])
     best = best.drop_duplicates("reason")
