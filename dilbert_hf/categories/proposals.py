@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from sklearn.cluster import KMeans
 
+from dilbert_hf.categories.assigning import GENERAL_WORDS
 from dilbert_hf.categories.vectors import WordVectors
 from dilbert_hf.data.categories import term_key
 from dilbert_hf.data.records import Review
@@ -25,7 +26,9 @@ def propose_categories(
     judged: Counter[str], count: int, known: WordVectors
 ) -> dict[str, list[str]]:
     """Up to `count` names, the most talked about first, each with its typical terms."""
-    subject = set(map(term_key, known.subject[:1]))  # the product itself is no topic
+    subject = set(
+        map(term_key, [*known.subject[:1], *GENERAL_WORDS])
+    )  # the product itself is no topic
     found = {
         t: known.sum(lowercase_words(t))
         for t, _ in judged.most_common()

@@ -16,6 +16,7 @@ from dilbert_hf.report.trends import Change, can_compare, category_changes, word
 
 FORMAT_VERSION = 1
 _WORDS_LISTED = 8
+_RARE = 0.1  # of the commonest complaint; anything rarer is no headline
 
 
 @dataclass(frozen=True)
@@ -181,10 +182,13 @@ def _on_costs(costs: list[StarCost]) -> Iterator[Sentence]:
         yield Sentence(text, link(at="costs"))
         return
     sure = [cost for cost in sure if cost.category not in UNNAMED] or sure
-    dearest, widest = sure[0], max(sure, key=lambda cost: cost.average_stars)
+    most = max(cost.reviews for cost in sure)
+    dearest = next(cost for cost in sure if cost.reviews >= _RARE * most)
+    widest = max(sure, key=lambda cost: cost.average_stars)
+    opening = "A complaint" if dearest is sure[0] else "Rare kinds aside, a complaint"
     subject = "Such complaints" if widest is dearest else f"Those about {_quoted(widest.category)}"
     text = (
-        f"A complaint about {_quoted(dearest.category)} goes with the largest loss, "
+        f"{opening} about {_quoted(dearest.category)} goes with the largest loss, "
         f"{dearest.stars:.1f} stars ({dearest.low:.1f} to {dearest.high:.1f}), other complaints "
         f"being equal. {subject} weigh most on the average rating, by {widest.average_stars:.2f}."
     )
