@@ -26,9 +26,7 @@ def propose_categories(
     judged: Counter[str], count: int, known: WordVectors
 ) -> dict[str, list[str]]:
     """Up to `count` names, the most talked about first, each with its typical terms."""
-    subject = set(
-        map(term_key, [*known.subject[:1], *GENERAL_WORDS])
-    )  # the product itself is no topic
+    subject = set(map(term_key, [*known.subject[:1], *GENERAL_WORDS]))  # the whole is no topic
     found = {
         t: known.sum(lowercase_words(t))
         for t, _ in judged.most_common()
