@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, record
+from safetensors.numpy import load_file, save_file
 from transformers import AutoModelForTokenClassification
 
 import dilbert_hf
@@ -22,6 +23,7 @@ from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.loss import Conventions, LabelLoss, Words
 from dilbert_hf.tagging.rows import collate, labeled_rows
 from dilbert_hf.tagging.scoring import score
+from dilbert_hf.tagging.tags import BEGIN
 from dilbert_hf.training.mixing import mixed
 
 THINGS = ["bed", "pool", "staff", "breakfast", "room"]
@@ -132,11 +134,16 @@ def test_the_general_tagger_is_trained_once_and_its_card_lists_its_data(dilbert,
     from_shared = dilbert(*command, tmp_path / "c", "--model", tmp_path / "shared")
     assert from_shared.err.count("Training finetune") == 1
 
+    heads = load_file(path := tmp_path / "a/model" / outputs.HEADS_FILE)
+    heads["bias"][outputs.EVERY_MENTION.start - outputs.TERMS.stop + BEGIN] = 20  # every word
+    save_file(heads, path)
     judged_only, every = (
         json_lines(dilbert("extract", tmp_path / "a/model", HOTELS, *flags).out)
         for flags in ([], ["--mentions", "every"])
     )
-    assert judged_only != every
+    assert all(
+        len(a["aspects"]) < len(b["aspects"]) for a, b in zip(judged_only, every, strict=True)
+    )
 
 
 def test_a_named_targets_domain_stays_out_of_the_mixture(dilbert, mixture, tmp_path):

@@ -40,7 +40,7 @@ def test_a_language_is_told_from_one_review(language, text):
 
 def test_a_few_foreign_reviews_do_not_make_a_mixture():
     assert detect_languages([*HOTEL_TEXTS, TEXTS["es"], "Excellent service", ""]) == ("en",)
-    assert detect_languages([*HOTEL_TEXTS, *SPANISH]) == ("en", "es")
+    assert detect_languages([*HOTEL_TEXTS[:10], *SPANISH]) == ("es", "en")
     assert detect_languages(["ok", "5/5", "👍"]) == ()
 
 

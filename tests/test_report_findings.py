@@ -94,7 +94,7 @@ def test_a_word_that_no_model_marked_is_seen_to_rise(tmp_path):
     draw, records = np.random.default_rng(0), []
     vocabulary = [f"{a}{b}{c}o" for a in "bdfg" for b in "aeiou" for c in "klmnp"]
     for year in np.repeat(range(2012, 2024), 100):
-        words = list(draw.choice(vocabulary, 10))
+        words = [f"the {word}" for word in draw.choice(vocabulary, 10)]  # so that it is English
         if draw.random() < (0.06 if year < 2020 else 0.23):
             words.append(draw.choice(["Cancelled", "cancelled", "cancellation"]))
         records.append(review(" ".join(words), "A", day=f"1 June {year}"))

@@ -18,7 +18,7 @@ ENGLISH = "en"
 _CHARACTERS_READ = 300  # of each text
 _FEWEST_CHARACTERS = 25  # "Excellent service" could be French
 _ENGLISH_FUNCTION_WORDS = 0.3  # Dutch, which shares the most of them, has half that share
-_SURE = 0.7
+_SURE = 0.5
 _NO_LANGUAGE = "zxx"
 _SHARE_THAT_COUNTS = 0.1
 

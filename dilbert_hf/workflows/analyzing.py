@@ -196,9 +196,10 @@ def _adapted(
         return model
     logger.info("Adapting a tagger to these reviews.")
     folder.remember(adapted_with=None)
-    model = adapt(Input.of(folder.reviews), categories, model.parent, **options).model
+    run = model.parent
+    model = adapt(Input.of(folder.reviews), categories, run, **options).model
     if categories is None:
-        categories = (model.parent / PROPOSALS_NAME).rename(proposals)
+        categories = (run / PROPOSALS_NAME).rename(proposals)
         logger.info("To change the categories, edit %s and run this again.", proposals)
     folder.remember(adapted_with=key(categories))
     return model
