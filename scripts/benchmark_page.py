@@ -63,7 +63,7 @@ def render_left_out(results: Sequence[Result], page: Path) -> None:
             means = [statistics.mean(cell) if cell else math.nan for cell in cells]
             figures = (f"{x:.1f}".replace("nan", "") for x in (sum(means) / len(means), *means))
             lines.append([f"`{recipe}`", tagger, *figures])
-        return _markdown(lines)
+        return _markdown(lines) if lines[1:] else "Not run.\n"
 
     with_opinions = {name: [name] for name in ("fashion", "grocery", "memd-clothing", "hotels")}
     tables = {

@@ -106,7 +106,7 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
     page = shutil.copy(ROOT / "docs" / "benchmark.md", tmp_path)
     import_module("benchmark_page").render_page(results, Path(page))
     tables = dict(re.findall(r"<!-- (\w+) -->\n(.*?)<!-- /", Path(page).read_text(), re.DOTALL))
-    tables = {name: table for name, table in tables.items() if not name.startswith("left_out")}
+    tables = {name: table for name, table in tables.items() if not re.match("left_out|lang", name)}
     scores = {name: re.findall(r"(\d+)\.0 \(1\)", table) for name, table in tables.items()}
     assert scores == {
         "results": ["10"],
