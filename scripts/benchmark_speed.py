@@ -100,10 +100,13 @@ def main() -> None:
     parser.add_argument(
         "--unbatched", action="store_true", help="also extract a sentence at a time"
     )
+    parser.add_argument("--domain", default="grocery", help="the named set of whole reviews")
+    parser.add_argument("--student", type=Path, help="where to keep the student between runs")
     args = parser.parse_args()
     report_to_standard_error()
     with TemporaryDirectory() as scratch:
-        job = Job(args.model, args.rounds, args.scale, args.unbatched, Path(scratch))
+        options = args.unbatched, Path(scratch), args.domain, args.student
+        job = Job(args.model, args.rounds, args.scale, *options)
         compare(CASES[args.case](job), args.rounds)
 
 

@@ -14,9 +14,10 @@ import numpy as np
 import pytest
 from data_host import FILES, Files
 from helpers import CATEGORIES, HOTEL_TEXTS, adapt_command, loopback_server
+from judged_reviews import plain_reviews
 from tiny_models import save_tiny_model
 
-from dilbert_hf import CategorySimilarity
+from dilbert_hf import CategorySimilarity, adapt
 from dilbert_hf.cli import main
 from dilbert_hf.data import named
 from dilbert_hf.encoders.loading import load_tokenizer
@@ -64,6 +65,18 @@ def default_run(tiny, tmp_path_factory):
     command = adapt_command(tiny(), folder, *(f"--set={s}" for s in settings), recipe="default")
     assert main(list(map(str, command))) == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def opinion_tagger(tiny, tmp_path_factory):
+    """It has learnt one shape of sentence by heart."""
+    settings = {"similarity.vectors": tiny(), "finetune.target_ratio": 0, "finetune.threshold": 0.5}
+    settings |= {"finetune.max_steps": 150, "finetune.learning_rate": 1e-2}
+    folder = tmp_path_factory.mktemp("opinions") / "run"
+    source = list(plain_reviews())
+    return adapt(
+        HOTEL_TEXTS, ["rooms"], folder, source=source, model=tiny(), settings=settings
+    ).model
 
 
 @dataclass

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import socket
 import subprocess
 import sys
 import threading
@@ -33,6 +35,21 @@ def python(*args, status=0, env=None, **options):
     )
     assert done.returncode == status, done.stderr
     return done
+
+
+def launch_two(*args):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    return python(
+        *("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2),
+        *("--num_machines", 1, "--main_process_ip", "127.0.0.1", "--main_process_port", port),
+        *("-m", "dilbert_hf", *args),
+        env={"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
+    )
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def json_lines(text):

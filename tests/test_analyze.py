@@ -8,9 +8,9 @@ import pytest
 from helpers import HOTEL_TEXTS, PHONES, json_lines
 
 from dilbert_hf import AspectExtractor, DilbertError, analyze
-from dilbert_hf.extraction import extractor
+from dilbert_hf.extraction import chunks, extractor
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
-from dilbert_hf.workflows import analyzing
+from dilbert_hf.workflows import analysis_extraction, analyzing
 
 
 def table(texts=HOTEL_TEXTS):
@@ -31,11 +31,14 @@ def tagged(monkeypatch, tmp_path):
     """The texts that reach the model."""
     texts = []
 
-    def tag_reviews(model, reviews):
-        texts.extend(review.text for review in reviews)
-        return extractor.tag_reviews(model, reviews)
+    def work_of(model):
+        def tag(chunk):
+            texts.extend(review.text for review in chunk)
+            return list(extractor.tag_reviews(model, chunk))
 
-    monkeypatch.setattr(analyzing, "tag_reviews", tag_reviews)
+        return lambda given: map(tag, given)
+
+    monkeypatch.setattr(analysis_extraction, "work_of", work_of)
     monkeypatch.chdir(tmp_path)
     return texts
 
@@ -100,16 +103,17 @@ def test_a_frame_needs_no_other_argument_and_source_and_model_are_left_to_adapt(
 
 
 def test_a_killed_run_resumes(tagged, tagger, monkeypatch):
-    monkeypatch.setattr(extractor, "_CHUNK_REVIEWS", 10)
-    tag = analyzing.tag_reviews
+    monkeypatch.setattr(chunks, "_CHUNK_REVIEWS", 10)
+    tag = AspectExtractor._tagged
 
-    def interrupted(model, reviews):
-        if len(tagged) == 20:
+    def interrupted(model, *rest):
+        if len(tagged) > 20:
+            del tagged[20:]
             raise KeyboardInterrupt
-        return tag(model, reviews)
+        return tag(model, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(analyzing, "tag_reviews", interrupted)
+        patch.setattr(AspectExtractor, "_tagged", interrupted)
         with pytest.raises(KeyboardInterrupt):
             analyze(table(), tagger=tagger)
     result = analyze(table(), tagger=tagger)

@@ -150,18 +150,20 @@ def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, 
     assert "| `vanilla --grid --raw R` |" in page.read_text()
 
 
-@pytest.mark.parametrize("case", ["extraction", "cmlm", "finetune", "similarity"])
+@pytest.mark.parametrize("case", ["extraction", "reviews", "cmlm", "finetune", "similarity"])
 def test_the_speed_benchmark_runs(host, paper_run, monkeypatch, capfd, case):
     monkeypatch.syspath_prepend(ROOT / "scripts")  # its worker processes import it by name
     scale = "0.001" if case == "similarity" else "0.3"
     flags = ["--model", str(paper_run / "model"), "--rounds", "1", "--scale", scale]
     monkeypatch.setattr(sys, "argv", ["benchmark_speed.py", case, *flags])
     import_module("benchmark_speed").main()
-    baseline, *others = (row.split(" | ") for row in capfd.readouterr().out.splitlines()[4:])
+    baseline, *others = (
+        row.split(" | ") for row in capfd.readouterr().out.partition("|---|\n")[2].splitlines()
+    )
     for _, rate, ratio, *_ in others:  # with one round, a ratio is that of the two rates
         expected = float(rate.replace(",", "")) / float(baseline[1].replace(",", ""))
         assert float(ratio.split()[0]) == pytest.approx(expected, rel=0.25, abs=0.01)
-    assert len(others) == (3 if case == "extraction" else 1)
+    assert len(others) == {"extraction": 3, "reviews": 5}.get(case, 1)
 
 
 def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):

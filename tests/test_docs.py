@@ -7,16 +7,12 @@ import shlex
 import shutil
 
 import pytest
-from helpers import HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
+from helpers import HOTEL_TEXTS, HOTELS, PHONES, ROOT, examples, json_lines
 
 import dilbert_hf
 from dilbert_hf import BertForCategoryProxyPrediction
 from dilbert_hf.recipes.catalog import BERT_BASE, ON_GENERAL, RECIPES
 from dilbert_hf.recipes.overrides import choose_recipe
-
-
-def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def commands(page):

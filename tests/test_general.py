@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, record
+from helpers import HOTELS, PHONES, json_lines, record
+from judged_reviews import judged, plain_reviews
 from safetensors.numpy import load_file, save_file
 from transformers import AutoModelForTokenClassification
 
@@ -16,7 +17,7 @@ import dilbert_hf
 from dilbert_hf import AspectExtractor, DilbertError
 from dilbert_hf.data import named
 from dilbert_hf.data.patterns import pattern_reviews
-from dilbert_hf.data.records import OPINION_KEYS, Aspect, Opinion, Review
+from dilbert_hf.data.records import OPINION_KEYS, Review
 from dilbert_hf.data.rewriting import rewritten, with_aspects
 from dilbert_hf.data.sources import Source, general_names, thinned
 from dilbert_hf.tagging import outputs
@@ -26,19 +27,6 @@ from dilbert_hf.tagging.scoring import score
 from dilbert_hf.tagging.tags import BEGIN
 from dilbert_hf.training.mixing import mixed
 
-THINGS = ["bed", "pool", "staff", "breakfast", "room"]
-
-
-def judged(text, terms, opinions):
-    """`opinions` are (words, number of the term, sentiment)."""
-
-    def place(words):
-        return words, text.index(words), text.index(words) + len(words)
-
-    aspects = tuple(Aspect(*place(term), sentiment="negative") for term in terms)
-    return Review("1", text, aspects, opinions=tuple(Opinion(*place(w), *x) for w, *x in opinions))
-
-
 CONTRAST = judged(
     "The bed was too hard but great pool. Never again.",
     ["bed", "pool"],
@@ -46,24 +34,9 @@ CONTRAST = judged(
 )
 
 
-def plain_reviews():
-    for first in THINGS:
-        for second in set(THINGS) - {first}:
-            text = f"The {first} was dirty but great {second}. Never again."
-            felt = [("dirty", 0, "negative"), ("great", 1, "positive")]
-            yield judged(text, [first, second], [*felt, ("Never again", None, "negative")])
-
-
-@pytest.fixture(scope="module")
-def tagger(tiny, tmp_path_factory):
-    """It has learnt one shape of sentence by heart."""
-    settings = {"similarity.vectors": tiny(), "finetune.target_ratio": 0, "finetune.threshold": 0.5}
-    settings |= {"finetune.max_steps": 150, "finetune.learning_rate": 1e-2}
-    folder = tmp_path_factory.mktemp("opinions") / "run"
-    source = list(plain_reviews())
-    return dilbert_hf.adapt(
-        HOTEL_TEXTS, ["rooms"], folder, source=source, model=tiny(), settings=settings
-    ).model
+@pytest.fixture
+def tagger(opinion_tagger):
+    return opinion_tagger
 
 
 @pytest.fixture

@@ -5,12 +5,21 @@ import os
 import resource
 import shutil
 import signal
-import socket
 from functools import partial
 
 import numpy as np
 import pytest
-from helpers import HOTEL_TEXTS, HOTELS, PHONES, adapt_command, json_lines, python, record, weights
+from helpers import (
+    HOTEL_TEXTS,
+    HOTELS,
+    PHONES,
+    adapt_command,
+    json_lines,
+    launch_two,
+    python,
+    record,
+    weights,
+)
 
 KILLED_IN_STAGE = """
 import os, signal, sys
@@ -37,17 +46,6 @@ chunks = iter(range(3))
 os.fsync = lambda _: next(chunks) == 2 and os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])
 """
-
-
-def launch_two(*args):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    return python(
-        *("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2),
-        *("--num_machines", 1, "--main_process_ip", "127.0.0.1", "--main_process_port", port),
-        *("-m", "dilbert_hf", *args),
-        env={"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
-    )
 
 
 def test_two_processes_give_the_losses_and_scores_of_one(dilbert, tiny, tmp_path):

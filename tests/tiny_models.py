@@ -19,12 +19,12 @@ _TOKENIZERS = {
 _ALPHABET = " ".join(map(chr, range(33, 127)))
 
 
-def save_tiny_model(family, folder, dropout=0.1):
+def save_tiny_model(family, folder, dropout=0.1, layers=1):
     untrained = getattr(transformers, _TOKENIZERS[family])()
     tokenizer = untrained.train_new_from_iterator(
         [*HOTEL_TEXTS, _ALPHABET, _ALPHABET.replace(" ", ""), "xq xz xj"], 600, show_progress=False
     )
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes = {"hidden_size": 32, "num_hidden_layers": layers, "num_attention_heads": 2}
     sizes |= {"hidden_dim": 64} if family == "distilbert" else {"intermediate_size": 64}
     config = transformers.AutoConfig.for_model(
         family,

@@ -4,7 +4,6 @@ import logging
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,6 +36,7 @@ _MIN_FIT_OF_OPINION = 0.35
 _LIKE_A_VERDICT = 0.75
 _WORDS_TO_GROW_FROM = 3000
 _GROWTH = (20, 40, 60)  # words that each category takes in, round by round
+_TERMS_REMEMBERED = 50_000
 _AFTER_THE_HEAD = frozenset(["of", "in", "with", "on", "for", "at", "from", "to"])
 
 
@@ -67,7 +67,7 @@ class Categorizer:
             np.array([*(term_key(n) in general for n in self._names), 0]) * -_PRODUCT_MARGIN
         )
         self._verdicts = np.stack([vectors.sum([word]) for word in _VERDICTS])
-        self._term_scores = lru_cache(50_000)(self._score_term)
+        self._terms: dict[str, tuple[str, str | None, Scores]] = {}
 
     def __call__(self, review: Review, sentences: Sequence[Span] | None = None) -> Review:
         """`sentences` saves finding them again."""
@@ -93,7 +93,10 @@ class Categorizer:
         return replace(review, aspects=tuple(aspects), opinions=judged)
 
     def _aspect(self, aspect: Aspect, said: str, text: str, sentences: Sequence[Span]) -> Aspect:
-        key, fixed, scores = self._term_scores(aspect.term)
+        if len(self._terms) > _TERMS_REMEMBERED:
+            self._terms = {}
+        terms, term = self._terms, aspect.term
+        key, fixed, scores = terms.get(term) or terms.setdefault(term, self._score_term(term))
         if not fixed:
             scores = scores + _CONTEXT_WEIGHT * self._context(aspect.span, text, sentences)
             if said:

@@ -26,6 +26,11 @@ def register(commands: Any) -> None:
     parser.add_argument("--categories", help=f"{options.CATEGORIES_HELP} (default: proposed)")
     parser.add_argument("--tagger", metavar="MODEL", help="use this one, and adapt none")
     parser.add_argument("--source", nargs="+", metavar="LABELED", help="as for adapt")
+    parser.add_argument(
+        "--distil",
+        action=argparse.BooleanOptionalAction,
+        help="extract with a small, fast student of the tagger (default: if the file is large)",
+    )
     options.add_recipe_flags(parser)
     options.add_set_flag(parser)
     options.add_language_flag(parser)
@@ -48,6 +53,7 @@ def run(args: argparse.Namespace) -> None:
         settings=options.assignments(args.set),
         seed=args.seed,
         language=args.language,
+        distil=args.distil,
         **report.page_options(args),
     )
     print(*result.findings["sentences"], sep="\n")

@@ -23,10 +23,11 @@ from dilbert_hf.cli.options import (
     add_model_argument,
 )
 from dilbert_hf.cli.reading import add_keep_flag, add_reading_flags, read_options
-from dilbert_hf.data.categories import is_yaml, read_scheme
+from dilbert_hf.data.categories import Scheme, is_yaml, read_scheme
 from dilbert_hf.data.reading import OnBadRecord, read
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import tables
+from dilbert_hf.extraction.chunks import Work, chunks, without_repeats
 from dilbert_hf.writing import check_distinct, replacing
 
 logger = logging.getLogger(__name__)
@@ -56,6 +57,11 @@ def register(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     _check_destinations(args)
     scheme = None if args.categories is None else read_scheme(args.categories)
+    if os.environ.get("RANK", "0") != "0":
+        from dilbert_hf.workflows.sharding import follow
+
+        follow(_tagging(args, scheme))
+        return
     with ExitStack() as stack:
         on_bad_record = stack.enter_context(_rejects(args.rejects)) if args.rejects else None
         reviews = read(args.file, replace(read_options(args), labels="ignore"), on_bad_record)
@@ -64,30 +70,47 @@ def run(args: argparse.Namespace) -> None:
         from tqdm import tqdm
 
         from dilbert_hf.extraction.bulk import extract_to_file
-        from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
         from dilbert_hf.fingerprints import fingerprint, identify
 
-        extractor = AspectExtractor.from_pretrained(
-            args.model,
-            device=args.device,
-            backend=args.backend,
-            mentions=args.mentions,
-            categories=scheme,
-        )
-        tag = partial(tag_reviews, extractor, batch_size=args.batch_size)
+        work = _tagging(args, scheme)
+        if _is_launched():
+            from dilbert_hf.workflows.sharding import leading
+
+            work = stack.enter_context(leading(work))
+        work = partial(without_repeats, work)
         quiet = args.output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
         pace: dict[str, Any] = {} if sys.stderr.isatty() else _PACE_IN_A_LOG
         progress = tqdm(chain(first, reviews), unit=" reviews", disable=quiet, **pace)
         stack.enter_context(progress)
+        lines = (review.to_json_line() for chunk in work(chunks(progress)) for review in chunk)
         if args.output is None:
-            sys.stdout.buffer.writelines(review.to_json_line() for review in tag(progress))
+            sys.stdout.buffer.writelines(lines)
         elif args.output.exists() and not args.output.is_file():  # a pipe or a device
             with args.output.open("wb") as stream:
-                stream.writelines(review.to_json_line() for review in tag(progress))
+                stream.writelines(lines)
         else:
             identity = f"{identify(args.model)} {args.backend} {args.mentions} {__version__}"
             identity += f" {fingerprint(scheme.to_dict())}" if scheme else ""
-            extract_to_file(tag, identity, progress, args.output.resolve())
+            extract_to_file(work, identity, progress, args.output.resolve())
+
+
+def _is_launched() -> bool:
+    return os.environ.get("WORLD_SIZE", "1") != "1"
+
+
+def _tagging(args: argparse.Namespace, scheme: Scheme | None) -> Work:
+    from dilbert_hf.extraction.extractor import AspectExtractor, work_of
+
+    device = args.device
+    if _is_launched():
+        from dilbert_hf.training.processes import process_state
+
+        own = process_state().device
+        device = device or (str(own) if args.backend == "torch" else None)
+    extractor = AspectExtractor.from_pretrained(
+        args.model, device=device, backend=args.backend, mentions=args.mentions, categories=scheme
+    )
+    return work_of(extractor, args.batch_size)
 
 
 def _check_destinations(args: argparse.Namespace) -> None:

@@ -53,13 +53,13 @@ def add_hub_flags(parser: Any) -> None:
     parser.add_argument("--revision", metavar="BRANCH", help="push to this branch, made if new")
 
 
-def add_set_flag(parser: argparse.ArgumentParser) -> None:
+def add_set_flag(parser: argparse.ArgumentParser, example: str = "cmlm.alpha=0.15") -> None:
     parser.add_argument(
         "--set",
         action="append",
         default=[],
         metavar="PART.NAME=VALUE",
-        help="change a setting or a stock training argument, such as cmlm.alpha=0.15",
+        help=f"change a setting or a stock training argument, such as {example}",
     )
 
 

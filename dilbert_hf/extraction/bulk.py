@@ -5,7 +5,8 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, tee
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,14 +14,12 @@ from filelock import FileLock, Timeout
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import tables
-from dilbert_hf.extraction.extractor import chunks
+from dilbert_hf.extraction.chunks import Work, chunks
 
 logger = logging.getLogger(__name__)
 
-Tag = Callable[[list[Review]], Iterable[Review]]
 
-
-def extract_to_file(tag: Tag, identity: str, reviews: Iterable[Review], output: Path) -> None:
+def extract_to_file(tag: Work, identity: str, reviews: Iterable[Review], output: Path) -> None:
     """Write to `output`, in JSON Lines unless named as a table. It appears only when it is whole.
 
     Until then `<output>.partial/` holds the records so far and a journal: a line for each chunk,
@@ -45,30 +44,32 @@ def extract_to_file(tag: Tag, identity: str, reviews: Iterable[Review], output: 
 
 
 def _catch_up(
-    tag: Tag, identity: str, reviews: Iterable[Review], records_path: Path, journal_path: Path
+    tag: Work, identity: str, reviews: Iterable[Review], records_path: Path, journal_path: Path
 ) -> None:
     """Both files are closed when this returns, so that Windows can rename them."""
     with records_path.open("ab", buffering=0) as records, journal_path.open("ab") as journal:
-        done: Iterator[tuple[str, int, int]] = _journal(journal_path, records_path)
+        waiting: Iterator[tuple[str, list[Review]]]
+        waiting = ((_digest(identity, chunk), chunk) for chunk in chunks(reviews))
         records_end = journal_end = 0
-        for chunk in chunks(reviews):
-            digest = _digest(identity, chunk)
-            if (entry := next(done, None)) and entry[0] == digest:
-                if not records_end:
-                    logger.info("Continuing from %s.", records_path.parent)
-                _, records_end, journal_end = entry
-                continue
-            done = iter(())
-            journal.truncate(journal_end)
-            records.truncate(records_end)
-            lines = memoryview(b"".join(review.to_json_line() for review in tag(chunk)))
+        for digest, in_records, in_journal in _journal(journal_path, records_path):
+            first = list(islice(waiting, 1))
+            if not first or first[0][0] != digest:
+                waiting = chain(first, waiting)
+                break
+            if not records_end:
+                logger.info("Continuing from %s.", records_path.parent)
+            records_end, journal_end = in_records, in_journal
+        journal.truncate(journal_end)
+        records.truncate(records_end)
+        waiting, ahead = tee(waiting)
+        for (digest, _), tagged in zip(waiting, tag(chunk for _, chunk in ahead), strict=True):
+            lines = memoryview(b"".join(review.to_json_line() for review in tagged))
             while lines:  # a filling disk takes part of a write before it refuses the rest
                 written = records.write(lines)
                 lines, records_end = lines[written:], records_end + written
             os.fsync(records.fileno())
-            journal_end += journal.write(json.dumps([digest, records_end]).encode() + b"\n")
+            journal.write(json.dumps([digest, records_end]).encode() + b"\n")
             journal.flush()
-        records.truncate(records_end)
 
 
 def _digest(identity: str, chunk: list[Review]) -> str:

@@ -17,7 +17,7 @@ from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend, require
+from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend
 from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
 from dilbert_hf.text.words import sentences
 from dilbert_hf.writing import drafting
@@ -28,11 +28,14 @@ _SAMPLE_SENTENCES = 32
 _MAX_BYTES = 2_100_000_000  # of weights; with the graph, protobuf holds 2 GiB in one file
 
 
-def export_tagger(name: str, output: Path) -> None:
-    """`output` appears only when it is whole, and the float model agrees with PyTorch."""
-    require("onnx", "onnxscript", "onnxruntime")
+def check_exportable(output: Path) -> None:
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise DilbertError(f"{output}: already exists; remove it or name another folder")
+
+
+def export_tagger(name: str, output: Path) -> None:
+    """`output` appears only when it is whole, and the float model agrees with PyTorch."""
+    check_exportable(output)
     # Eager attention exports as fewer operations, since it has no guard against empty rows.
     model, tokenizer = load_tagger(name, attn_implementation="eager").eval(), load_tokenizer(name)
     if (size := model.get_memory_footprint()) > _MAX_BYTES:
@@ -84,9 +87,7 @@ def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) ->
         verbose=False,
     )
     fusions = FusionOptions("bert")
-    # The optimiser fails on layer norms that have no bias, such as ModernBERT's.
-    norms = [module for module in model.modules() if isinstance(module, torch.nn.LayerNorm)]
-    fusions.enable_skip_layer_norm = all(norm.bias is not None for norm in norms)
+    fusions.enable_skip_layer_norm = False  # on a CPU, the fused kernel is the slower one
     # Level 0 fuses layers without tying the file to this processor.
     fused = optimize_model(str(path), "bert", opt_level=0, optimization_options=fusions)
     graph = fused.model.graph

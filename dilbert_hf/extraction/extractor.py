@@ -1,9 +1,11 @@
 """`AspectExtractor`: reviews of any length in, aspects with character offsets out."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, chain
 from typing import Any, Protocol, Self, TypeVar, overload
 
 import numpy as np
@@ -17,6 +19,7 @@ from dilbert_hf.data.records import Aspect, Opinion, Review, Span
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
+from dilbert_hf.extraction.chunks import Chunk, Work, chunks, on_threads, without_repeats
 from dilbert_hf.extraction.language_check import LanguageCheck
 from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.config import TaggerConfig
@@ -27,12 +30,12 @@ from dilbert_hf.text.words import sentence_spans
 _Found = TypeVar("_Found", Aspect, Opinion)
 _Ids = tuple[int, ...]
 
-_CHUNK_REVIEWS = 1024
-_CHUNK_CHARACTERS = 250_000
+_LETTER = re.compile(r"[^\W_]")
 
 
 class Backend(Protocol):
     pieces_per_batch: int
+    chunks_at_once: int
 
     def __call__(self, **inputs: NDArray[np.int64]) -> NDArray[np.float32]: ...
 
@@ -146,6 +149,7 @@ class AspectExtractor:
             (offset + start, offset + end)
             for offset, own in zip(starts, spans, strict=False)
             for start, end in own
+            if _LETTER.search(whole, offset + start, offset + end)  # no mention lacks one
         ]
         sentences = split_into_pieces(self._tokenizer, [whole[start:end] for start, end in places])
         counts = [len(sentence.words) for sentence in sentences]
@@ -190,8 +194,14 @@ def tag_reviews(
     """The reviews with the aspects found in them, lazily and in order."""
     if batch_size is not None and batch_size < 1:
         raise DilbertError(f"the batch size is at least 1, not {batch_size}")
-    for chunk in chunks(reviews):
-        yield from extractor._tagged(chunk, batch_size)
+    return chain.from_iterable(without_repeats(work_of(extractor, batch_size), chunks(reviews)))
+
+
+def work_of(extractor: AspectExtractor, batch_size: int | None = None) -> Work:
+    def tag(chunk: Chunk) -> Chunk:
+        return list(extractor._tagged(chunk, batch_size))
+
+    return partial(on_threads, tag, extractor._backend.chunks_at_once)
 
 
 def _moved(found: _Found, offset: int, **changes: Any) -> _Found:
@@ -201,17 +211,3 @@ def _moved(found: _Found, offset: int, **changes: Any) -> _Found:
 def categorizer_of(extractor: AspectExtractor) -> Categorize | None:
     """The function that gives a review's mentions their categories, if the tagger has one."""
     return extractor._categorize
-
-
-def chunks(reviews: Iterable[Review]) -> Iterator[list[Review]]:
-    """As many reviews as are worth sorting by length together, and no more, to bound memory."""
-    chunk: list[Review] = []
-    characters = 0
-    for review in reviews:
-        chunk.append(review)
-        characters += len(review.text)
-        if len(chunk) >= _CHUNK_REVIEWS or characters >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk

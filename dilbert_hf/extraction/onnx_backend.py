@@ -1,8 +1,8 @@
 """Running an exported tagger with ONNX Runtime. Nothing here imports torch or transformers."""
 
 import json
+import os
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -27,25 +27,41 @@ class _Tokenizer:
 
 class OnnxBackend:
     pieces_per_batch = 512  # more would leave the processor's cache
+    chunks_at_once = 2  # one is split or decoded, in Python, while the model reads the other
 
     def __init__(self, path: Path) -> None:
-        import onnxruntime
-
-        self._session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+        self._model: Path | bytes = path.resolve()
+        threads = os.environ.get("OMP_NUM_THREADS", "")  # as torch does, and as launchers expect
+        # By process: a session's threads do not outlive a fork, and closing it there would hang.
+        self._sessions = {os.getpid(): self._session(int(threads) if threads.isdecimal() else 0)}
 
     def __call__(self, **inputs: NDArray[np.int64]) -> NDArray[np.float32]:
-        return self._session.run(["logits"], inputs)[0]
+        if os.getpid() not in self._sessions:
+            self._sessions[os.getpid()] = self._session(threads=1)
+        return self._sessions[os.getpid()].run(["logits"], inputs)[0]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gets the model itself, since it may be on another machine."""
+        model = self._model.read_bytes() if isinstance(self._model, Path) else self._model
+        return {"_model": model, "_sessions": {}}
 
-def require(*modules: str) -> None:
-    if missing := [module for module in modules if not find_spec(module)]:
-        raise DilbertError(f"ONNX needs {missing[0]}: install the extra, pip install '.[onnx]'")
+    def _session(self, threads: int) -> Any:
+        from onnxruntime import InferenceSession, SessionOptions
+
+        options = SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Python has work
+        return InferenceSession(
+            self._model,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # its kernel is slower than the two parts
+        )
 
 
 def load(
     name: str, backend: str, device: str | None, **hub_options: Any
 ) -> tuple[OnnxBackend, _Tokenizer, SimpleNamespace]:
-    require("onnxruntime")
     if device not in (None, "cpu"):
         raise DilbertError(f"the {backend} back end runs on the CPU, not on {device!r}")
 

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 
 from dilbert_hf.data.records import Aspect, CategorizedAspect, Opinion, Review
-from dilbert_hf.extraction.bulk import Tag
+from dilbert_hf.extraction.chunks import Chunk, Work
 
 
 def text_digest(text: str) -> bytes:
@@ -17,10 +18,10 @@ def text_digest(text: str) -> bytes:
 class EarlierOutput:
     """JSON Lines that the same tagger wrote. A line that cannot be read is extracted again."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path | None) -> None:
+        self._path = path or Path()
         self._offsets: dict[bytes, int] = {}
-        if path.exists():
+        if path and path.exists():
             with path.open("rb") as lines:
                 offset = 0
                 for line in lines:
@@ -31,18 +32,21 @@ class EarlierOutput:
     def __contains__(self, digest: bytes) -> bool:
         return digest in self._offsets
 
-    def tag(self, tag_new: Tag, reviews: list[Review]) -> Iterable[Review]:
-        offsets = [self._offsets.get(text_digest(review.text)) for review in reviews]
-        new = [review for review, offset in zip(reviews, offsets, strict=True) if offset is None]
-        if len(new) == len(reviews):
-            return tag_new(reviews)
-        tagged, found = iter(tag_new(new) if new else ()), []
+    def tag(self, tag_new: Work, given: Iterable[Chunk]) -> Iterator[Chunk]:
+        located = ([(r, self._offsets.get(text_digest(r.text))) for r in chunk] for chunk in given)
+        waiting, ahead = tee(located)
+        tagged = tag_new([r for r, offset in chunk if offset is None] for chunk in ahead)
+        for chunk, new in zip(waiting, tagged, strict=True):
+            yield new if len(new) == len(chunk) else self._filled(chunk, iter(new))
+
+    def _filled(self, chunk: list[tuple[Review, int | None]], new: Iterator[Review]) -> Chunk:
+        found = []
         with self._path.open("rb") as lines:  # not for longer: the new output will replace it
-            for review, offset in zip(reviews, offsets, strict=True):
+            for review, offset in chunk:
                 lines.seek(offset or 0)
                 old = None if offset is None else _parsed(lines.readline())
                 found.append(
-                    replace(old, id=review.id, columns=review.columns) if old else next(tagged)
+                    replace(old, id=review.id, columns=review.columns) if old else next(new)
                 )
         return found
 

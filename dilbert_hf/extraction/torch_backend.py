@@ -1,5 +1,6 @@
 """Running a tagger with PyTorch."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,17 @@ from dilbert_hf.tagging.heads import Tagger
 
 
 class TorchBackend:
+    chunks_at_once = 1  # each further thread would start a team of threads of its own
+
     def __init__(self, model: Tagger) -> None:
         self.model = model.eval()
         self.pieces_per_batch = 1024 if model.device.type == "cpu" else 16384
+        self._loaded_in = os.getpid()
 
     @torch.inference_mode()
     def __call__(self, **inputs: NDArray[np.int64]) -> NDArray[np.float32]:
+        if os.getpid() != self._loaded_in:  # in a forked worker, OpenMP's threads would hang
+            torch.set_num_threads(1)
         device = self.model.device
         tensors = {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
         with torch.autocast("cuda", torch.float16, enabled=device.type == "cuda"):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
@@ -22,6 +22,8 @@ from dilbert_hf.recipes.settings import (
     StageSettings,
 )
 from dilbert_hf.text.languages import is_foreign
+
+_Part = TypeVar("_Part", bound=Settings)
 
 _PARTS = [part.name for part in fields(Recipe) if part.name not in ("name", "model", "languages")]
 _SWITCHED = {"cmlm": CmlmSettings, "cpp": CppSettings}
@@ -68,6 +70,18 @@ def with_settings(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
     return recipe
 
 
+def with_own_settings(part: str, settings: _Part, changes: Mapping[str, Any]) -> _Part:
+    """As `with_settings`, for a part that belongs to no recipe."""
+    for full_name, value in changes.items():
+        try:
+            if not full_name.startswith(f"{part}."):
+                raise SettingError(f"expected {part}.NAME")
+            settings = _with_value(settings, full_name.partition(".")[2].replace("-", "_"), value)
+        except SettingError as error:
+            raise SettingError(f"{full_name}={value}: {error}") from None
+    return settings
+
+
 def read_settings(path: str) -> dict[str, Any]:
     try:
         values = yaml.safe_load(Path(path).read_bytes()) or {}
@@ -95,16 +109,20 @@ def _changed(recipe: Recipe, full_name: str, value: Any) -> dict[str, Any]:
     if settings is None:
         advice = f"set {part}=on" if part in _SWITCHED else "it goes with the source `general`"
         raise SettingError(f"the recipe lacks {part}; {advice}")
+    return {part: _with_value(settings, name, value)}
+
+
+def _with_value(settings: _Part, name: str, value: Any) -> _Part:
     own = get_type_hints(type(settings))
     own.pop("trainer", None)
     if name in own:
-        return {part: replace(settings, **{name: _converted(value, own[name])})}
+        return replace(settings, **{name: _converted(value, own[name])})
     if not isinstance(settings, StageSettings):
         raise _unknown(name, own)
     trainer = {**settings.trainer, name: _training_argument(name, value, own)}
     if name == "num_train_epochs":
         trainer.pop("max_steps", None)  # which would win over it
-    return {part: replace(settings, trainer=trainer)}
+    return replace(settings, trainer=trainer)
 
 
 def _training_argument(name: str, value: Any, own_names: Collection[str]) -> Any:

@@ -39,10 +39,18 @@ class Tagger(Wrapper):
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         if not self.heads:
             return self.stock(input_ids=input_ids, attention_mask=attention_mask).logits
+        return self.with_states(input_ids, attention_mask)[0]
+
+    def with_states(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The outputs, and the last hidden states, from which they come."""
         seen = self.stock(
             input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
         )
-        return torch.cat([seen.logits, self.heads(seen.hidden_states[-1])], dim=-1)
+        states = seen.hidden_states[-1]
+        further = [self.heads(states)] if self.heads else []
+        return torch.cat([seen.logits, *further], dim=-1), states
 
     def save_pretrained(self, folder: Path) -> None:
         super().save_pretrained(folder)

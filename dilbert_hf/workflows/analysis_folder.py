@@ -23,6 +23,7 @@ class _State(BaseModel):
     texts: list[str] = []  # digests of some reviews, by which a file is known again when it grows
     adapted_with: str | None = None  # a fingerprint of what the tagger was made from
     extracted_with: str | None = None  # and of what wrote the aspects
+    distilled_from: str | None = None  # and of the tagger that taught the student
 
 
 class AnalysisFolder:

@@ -3,26 +3,18 @@
 import json
 import logging
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
-from dilbert_hf import __version__
 from dilbert_hf.data.categories import PROPOSALS_NAME, Categories, read_scheme
 from dilbert_hf.data.errors import listed
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.records import RECORD_KEYS, Review
+from dilbert_hf.data.records import RECORD_KEYS
 from dilbert_hf.data.sources import split_sources
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.extraction.bulk import extract_to_file
-from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
-from dilbert_hf.extraction.reuse import EarlierOutput, text_digest
-from dilbert_hf.fingerprints import fingerprint, identify
+from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.report import DEFAULT_TITLE
 from dilbert_hf.report.columns import check_readable
@@ -31,13 +23,12 @@ from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
 from dilbert_hf.report.ratings import read_ratings
 from dilbert_hf.report.sources import Cells, cell_text
 from dilbert_hf.workflows.adapting import adapt
+from dilbert_hf.workflows.analysis_extraction import Text, extract_new
 from dilbert_hf.workflows.analysis_folder import AnalysisFolder
 from dilbert_hf.workflows.reporting import write_report
 from dilbert_hf.writing import check_distinct
 
 logger = logging.getLogger(__name__)
-
-_PACE_IN_A_LOG = {"mininterval": 30, "maxinterval": 30}  # in seconds
 
 
 @dataclass(frozen=True)
@@ -69,6 +60,7 @@ def analyze(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     language: str | None = None,
+    distil: bool | None = None,
     **reading: Any,
 ) -> Analysis:
     """Propose categories, adapt a tagger, extract and write the report, as `dilbert analyze` does.
@@ -87,6 +79,8 @@ def analyze(
         categories: Names to use, as for `adapt`, in place of proposed ones.
         tagger: A tagger's folder or Hub id, to use as it is in place of adapting one.
         source: As for `adapt`, like `model`, `recipe`, `settings`, `seed` and `language`.
+        distil: Whether a small student of the tagger extracts, which is several times as fast.
+            By default it does without a GPU, if there is enough text to repay its training.
         reading: As for `read_reviews`: `text_column` and the like.
     """
     given = Input.of(reviews, **reading)
@@ -108,11 +102,11 @@ def analyze(
 
     with AnalysisFolder.claim(path) as folder:
         columns = _Columns({"date": date, "rating": rating, "by": by})
-        digests = _read_once(given, columns, date_order, folder.reviews)
-        folder.check_same_reviews(digests)
+        texts = _read_once(given, columns, date_order, folder.reviews)
+        folder.check_same_reviews(text.digest for text in texts)
         if not tagger:
             tagger = _adapted(folder, categories, adapting | {"recipe": recipe, "seed": seed})
-        aspects = _extracted(folder, os.fspath(tagger), digests)
+        aspects = extract_new(folder, os.fspath(tagger), texts, distil, seed)
         page, _, findings = write_report(
             aspects,
             path / "report.html",
@@ -154,16 +148,16 @@ def _default_folder(given: Input) -> str:
     return "analysis" if name in ("", "-", "..") else f"{Path(name).stem}-analysis"
 
 
-def _read_once(given: Input, columns: _Columns, date_order: str | None, copy: Path) -> list[bytes]:
-    """Copies the reviews and returns their digests. A bad row or date stops the run here, early."""
+def _read_once(given: Input, columns: _Columns, date_order: str | None, copy: Path) -> list[Text]:
+    """Copies the reviews. A bad row or date stops the run here, early."""
     named = [*given.options.keep_columns, *filter(None, columns.asked.values())]
     options = replace(given.options, labels="ignore", keep_columns=named, keep_also=columns.choose)
-    digests: list[bytes] = []
+    texts: list[Text] = []
     values: dict[str, list[str]] = {}
     with copy.open("wb") as file:
         for review in replace(given, options=options).reviews():
             file.write(review.to_json_line())
-            digests.append(text_digest(review.text))
+            texts.append(Text.of(review.text))
             for role, name in columns.taken.items():
                 values.setdefault(role, []).append(cell_text(review.columns.get(name)))
     if not columns.is_settled:
@@ -173,7 +167,7 @@ def _read_once(given: Input, columns: _Columns, date_order: str | None, copy: Pa
         check_readable(read_dates(cells["date"], date_order), cells["date"], "date")
     if "rating" in cells:
         check_readable(read_ratings(cells["rating"]), cells["rating"], "rating")
-    return digests
+    return texts
 
 
 def _adapted(
@@ -203,40 +197,3 @@ def _adapted(
         logger.info("To change the categories, edit %s and run this again.", proposals)
     folder.remember(adapted_with=key(categories))
     return model
-
-
-def _extracted(folder: AnalysisFolder, tagger: str, digests: list[bytes]) -> Path:
-    path, identity = folder.path / "aspects.jsonl", f"{identify(tagger)} {__version__}"
-    extractor = cache(partial(AspectExtractor.from_pretrained, tagger))
-    if identity != folder.state.extracted_with:
-        extractor()  # a mistyped tagger must not cost the earlier results
-        path.unlink(missing_ok=True)
-        folder.remember(extracted_with=identity)
-    earlier = EarlierOutput(path)
-    is_new = [digest not in earlier for digest in digests]
-    unread = sum(is_new)
-    logger.info("Extracting from %s new reviews, of %s.", f"{unread:,}", f"{len(is_new):,}")
-
-    def reviews() -> Iterator[Review]:
-        nonlocal unread
-        with folder.reviews.open("rb") as lines:
-            for line, counts in zip(lines, is_new, strict=True):
-                unread -= counts
-                yield _review_of(line)
-
-    def tag_new(chunk: list[Review]) -> list[Review]:
-        bar.total = bar.n + len(chunk) + unread  # what a killed run finished never comes here
-        tagged = list(tag_reviews(extractor(), chunk))
-        bar.update(len(tagged))
-        return tagged
-
-    pace: dict[str, Any] = {} if sys.stderr.isatty() else _PACE_IN_A_LOG
-    with tqdm(total=unread, unit=" reviews", disable=not unread, **pace) as bar:
-        extract_to_file(partial(earlier.tag, tag_new), identity, reviews(), path)
-    return path
-
-
-def _review_of(line: bytes) -> Review:
-    record = json.loads(line)
-    identifier, text, _ = (record.pop(key) for key in ("id", "text", "aspects"))
-    return Review(identifier, text, columns=record)

@@ -15,6 +15,8 @@ class Job:
     scale: float
     unbatched: bool
     scratch: Path
+    domain: str
+    student: Path | None
 
 
 @dataclass(frozen=True)

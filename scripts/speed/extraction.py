@@ -8,11 +8,12 @@ from typing import Any
 
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.extraction import BACKENDS
+from dilbert_hf.extraction import BACKENDS, FAST_BACKEND
 from dilbert_hf.extraction.extractor import AspectExtractor
-from speed.case import Case, Contender, Job, Round, operations_per_piece, raw_reviews
+from speed.case import Case, Contender, Job, Round, operations_per_piece
 
 _PIPELINE, _UNBATCHED = "stock `pipeline`, batch 32", "`torch`, unbatched"
+_STUDENT = "student, `onnx-int8`"
 _WHOLE_REVIEWS = 1500
 
 _Parts = list[tuple[list[str], int]]  # each round's texts, and the operations that they need
@@ -33,14 +34,36 @@ def test_sentences(job: Job) -> Case:
 
 
 def whole_reviews(job: Job) -> Case:
-    texts = raw_reviews()[: round(job.scale * _WHOLE_REVIEWS)]
-    words = sum(len(text.split()) for text in texts) / len(texts)
+    """A domain's raw reviews are timed, and its test split is scored."""
+    from dilbert_hf.data.corpus import HeldOutFilter
+    from dilbert_hf.recipes.settings import DistilSettings
+    from dilbert_hf.workflows.distilling import distil
+    from dilbert_hf.workflows.evaluating import evaluate
 
-    def projection(name: str, results: Mapping[str, list[Round]]) -> str:
-        minutes = 200_000 / len(texts) * sum(played.seconds for played in results[name]) / 60
-        return f"200,000 reviews of {words:.0f} words would take {minutes:.0f} minutes"
+    gold, raw = Input(job.domain).labeled("test"), list(Input(f"{job.domain}:raw").texts())
+    student = job.student or job.scratch / "student"
+    if not student.exists():
+        unseen = list(map(HeldOutFilter(review.text for review in gold), raw))
+        print(distil(job.model, Input(unseen, holds_texts=True), student, DistilSettings()))
+    parts = _parts(job, raw[: round(job.scale * _WHOLE_REVIEWS)])
+    contenders: dict[str, Callable[[], Contender]] = {
+        _PIPELINE: partial(_pipeline, job.model, parts),
+        "stock `pipeline`, batch 1": partial(_pipeline, job.model, parts, 1),
+        **_backends(job, parts),
+        _STUDENT: partial(_extractor, str(student), FAST_BACKEND, [(t, 0) for t, _ in parts]),
+    }
+    scored = {"`torch`": (job.model, "torch"), _STUDENT: (str(student), FAST_BACKEND)}
+    scored["`onnx-int8`"] = str(job.scratch / "export"), "onnx-int8"
 
-    return Case("Reviews", _backends(job, _parts(job, texts)), projection)
+    def accuracy(name: str, _: Mapping[str, list[Round]]) -> str:
+        if name not in scored:
+            return ""
+        scores = evaluate(scored[name][0], gold, backend=scored[name][1])
+        kinds = {"F1": scores, "with sentiment": scores.get("with_sentiment")}
+        kinds["triplets"] = scores.get("triplets")
+        return ", ".join(f"{kind} {100 * x['f1']:.1f}" for kind, x in kinds.items() if x)
+
+    return Case("Reviews", contenders, accuracy)
 
 
 def _parts(job: Job, texts: list[str]) -> _Parts:
@@ -62,11 +85,11 @@ def _backends(job: Job, parts: _Parts) -> dict[str, Callable[[], Contender]]:
     }
 
 
-def _pipeline(model: str, parts: _Parts) -> Contender:
+def _pipeline(model: str, parts: _Parts, batch_size: int = 32) -> Contender:
     from transformers import pipeline
 
     tag = pipeline("token-classification", model, aggregation_strategy="first", device="cpu")
-    return _timed(partial(tag, batch_size=32), parts)
+    return _timed(partial(tag, batch_size=batch_size), parts)
 
 
 def _extractor(model: str, backend: str, parts: _Parts, batch_size: int | None = None) -> Contender:

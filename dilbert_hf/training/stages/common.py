@@ -51,7 +51,7 @@ def begin(
 def finish(
     stage: Stage, network: Any, model: str, facts: dict[str, Any], outcome: dict[str, Any]
 ) -> None:
-    once(lambda: _save(network, model, stage.draft))
+    once(lambda: save_checkpoint(network, model, stage.draft))
     # Free text among the Trainer's arguments could be a local path, and the record is shared.
     trainer = {
         name: value
@@ -63,7 +63,7 @@ def finish(
     )
 
 
-def _save(network: Any, model: str, folder: Path) -> None:
+def save_checkpoint(network: Any, model: str, folder: Path) -> None:
     tokenizer = load_tokenizer(model)  # a fresh one, since use changes its settings
     try:
         with quietly():
