@@ -48,6 +48,14 @@ def test_an_export_finds_the_same_without_torch(default_run, export, dilbert, ba
     assert "F1" in dilbert("evaluate", export, PHONES, "--backend", backend).out
 
 
+@pytest.mark.parametrize("backend", ["torch", "onnx", "onnx-int8"])
+def test_a_review_gives_the_same_alone_as_among_others(default_run, export, backend):
+    model = default_run / "model" if backend == "torch" else export
+    extractor = AspectExtractor.from_pretrained(model, backend=backend)
+    alone = [extractor(text) | {"id": str(number)} for number, text in enumerate(TEXTS, 1)]
+    assert agreement(alone, extractor(TEXTS)) == 1
+
+
 @pytest.mark.parametrize("family", [family for family in FAMILIES if family != "bert"])
 def test_every_family_exports(dilbert, tiny, tmp_path, family):
     torch.manual_seed(0)
@@ -79,7 +87,7 @@ def test_a_layer_with_outliers_is_left_in_float(dilbert, default_run, export, tm
         [node.op_type for node in onnx.load(folder / "model_int8.onnx").graph.node]
         for folder in (export, tmp_path / "onnx")
     )
-    assert with_outliers.count("MatMulInteger") == usual.count("MatMulInteger") - 1
+    assert with_outliers.count("MatMul") == usual.count("MatMul") + 1
 
 
 def test_an_export_that_disagrees_is_not_written(dilbert, default_run, tmp_path, monkeypatch):

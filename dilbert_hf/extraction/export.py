@@ -3,13 +3,14 @@
 import logging
 import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 
 from dilbert_hf.categories import lookup
@@ -18,13 +19,12 @@ from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend
+from dilbert_hf.extraction.quantizing import quantize
 from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
 from dilbert_hf.text.words import sentences
 from dilbert_hf.writing import drafting
 
 _TOLERANCE = 0.01  # in logits
-_MAX_NOISE = 0.1
-_SAMPLE_SENTENCES = 32
 _MAX_BYTES = 2_100_000_000  # of weights; with the graph, protobuf holds 2 GiB in one file
 
 
@@ -33,8 +33,11 @@ def check_exportable(output: Path) -> None:
         raise DilbertError(f"{output}: already exists; remove it or name another folder")
 
 
-def export_tagger(name: str, output: Path) -> None:
-    """`output` appears only when it is whole, and the float model agrees with PyTorch."""
+def export_tagger(name: str, output: Path, sample: Sequence[str] = ()) -> None:
+    """`output` appears only when it is whole, and the float model agrees with PyTorch.
+
+    The scales of int8 come from some packaged sentences, and from those of `sample`.
+    """
     check_exportable(output)
     # Eager attention exports as fewer operations, since it has no guard against empty rows.
     model, tokenizer = load_tagger(name, attn_implementation="eager").eval(), load_tokenizer(name)
@@ -52,7 +55,8 @@ def export_tagger(name: str, output: Path) -> None:
         floats, int8 = draft / MODEL_FILES["onnx"], draft / MODEL_FILES["onnx-int8"]
         with _quietly():
             _write_float(model, batch("The bed was soft.", "Nice"), floats)
-            _write_int8(floats, batch(*_sample_sentences()), int8)
+            quantize(graph := onnx.load(floats), list(map(batch, [*_sample_sentences(), *sample])))
+            onnx.save(graph, int8)
         other = batch("Good", "A long and padded row, of another shape than the first. " * 9, "No")
         errors = np.abs(OnnxBackend(floats)(**other) - TorchBackend(model)(**other))
         if not errors[other["attention_mask"] == 1].max() < _TOLERANCE:
@@ -70,7 +74,7 @@ def export_tagger(name: str, output: Path) -> None:
 
 def _sample_sentences() -> list[str]:
     reviews = files("dilbert_hf").joinpath("sample", "hotels.txt").read_text("utf-8")
-    return sentences(reviews)[:_SAMPLE_SENTENCES]
+    return sentences(reviews)
 
 
 def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) -> None:
@@ -94,46 +98,6 @@ def _write_float(model: torch.nn.Module, example: dict[str, Any], path: Path) ->
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         del part.metadata_props[:]  # the exporter's stack traces, with this machine's paths
     fused.save_model_to_file(str(path))
-
-
-def _write_int8(floats: Path, example: dict[str, Any], path: Path) -> None:
-    from onnx import TensorProto
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    quantize_dynamic(
-        floats,
-        path,
-        op_types_to_quantize=["MatMul"],
-        nodes_to_exclude=[
-            name for name, noise in _rounding_noise(floats, example).items() if noise > _MAX_NOISE
-        ],
-        weight_type=QuantType.QInt8,
-        per_channel=True,
-        reduce_range=True,  # eight full bits overflow on x86 processors without VNNI
-        extra_options={"DefaultTensorType": TensorProto.FLOAT},
-    )
-
-
-def _rounding_noise(floats: Path, example: dict[str, Any]) -> dict[str, float]:
-    """For each product with weights, the error of eight bits beside a typical piece's input.
-
-    One scale serves a whole batch, and in some layers a few pieces have values hundreds of times
-    the rest. Those layers are left in float.
-    """
-    import onnx
-    from onnxruntime import InferenceSession
-
-    model = onnx.load(floats)
-    weights = {tensor.name for tensor in model.graph.initializer}
-    products = [n for n in model.graph.node if n.op_type == "MatMul" and n.input[1] in weights]
-    names = sorted({node.input[0] for node in products})
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
-    noise = {
-        name: float(np.ptp(values) / 255 / 12**0.5 / np.median(values.std(axis=-1)))
-        for name, values in zip(names, session.run(names, example), strict=True)
-    }
-    return {node.name: noise[node.input[0]] for node in products}
 
 
 @contextmanager

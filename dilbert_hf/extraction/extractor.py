@@ -35,7 +35,6 @@ _LETTER = re.compile(r"[^\W_]")
 
 class Backend(Protocol):
     pieces_per_batch: int
-    chunks_at_once: int
 
     def __call__(self, **inputs: NDArray[np.int64]) -> NDArray[np.float32]: ...
 
@@ -201,7 +200,7 @@ def work_of(extractor: AspectExtractor, batch_size: int | None = None) -> Work:
     def tag(chunk: Chunk) -> Chunk:
         return list(extractor._tagged(chunk, batch_size))
 
-    return partial(on_threads, tag, extractor._backend.chunks_at_once)
+    return partial(on_threads, tag, getattr(extractor._backend, "chunks_at_once", 1))
 
 
 def _moved(found: _Found, offset: int, **changes: Any) -> _Found:

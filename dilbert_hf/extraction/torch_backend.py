@@ -15,8 +15,6 @@ from dilbert_hf.tagging.heads import Tagger
 
 
 class TorchBackend:
-    chunks_at_once = 1  # each further thread would start a team of threads of its own
-
     def __init__(self, model: Tagger) -> None:
         self.model = model.eval()
         self.pieces_per_batch = 1024 if model.device.type == "cpu" else 16384

@@ -28,6 +28,7 @@ from dilbert_hf.training.trainer import check_settings
 logger = logging.getLogger(__name__)
 
 _HELD_OUT = 1500  # sentences, or a tenth of a smaller text
+_FOR_SCALES = 200
 _FEWEST_SENTENCES = 10
 _ENOUGH_SENTENCES = 10_000
 
@@ -52,7 +53,7 @@ def distil(
     logger.info("Training a student on %s sentences.", f"{len(sample) - count:,}")
     with RunFolder.claim(output.with_name(f"{output.name}.partial")) as run:
         student = run_distil(run, model, sample[count:], settings, seed)
-        once(lambda: export_tagger(str(student), output))
+        once(lambda: export_tagger(str(student), output, sample[count:][:_FOR_SCALES]))
     once(lambda: shutil.rmtree(run.path, ignore_errors=True))
     return once(lambda: _agreement(model, output, sample[:count]))
 
