@@ -34,7 +34,7 @@ from dilbert_hf.text.words import lowercase_words
 
 # All are left out at once, so that one general tagger serves them all.
 LEFT_OUT = [name for sets in LEFT_OUT_DOMAINS.values() for name in sets]
-SCORE_BANDS = ((0.25, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01))
+SCORE_BANDS = ((0, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01))
 
 
 def parse_arguments() -> argparse.Namespace:

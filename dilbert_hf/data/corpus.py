@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ from dilbert_hf.text.words import encodable, lowercase_words, sentences
 logger = logging.getLogger(__name__)
 
 _TEXTS_FOR_LANGUAGE = 1000
+# Of a larger corpus, only a random part is split into sentences.
+_WORDS_SPLIT = 3_000_000
+_WORDS_FOR_A_SENTENCE = 60
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,9 @@ def store_corpus(texts: Iterable[str], folder: Path) -> Corpus:
 
 def sample_sentences(corpus: Corpus, limit: int | None, seed: int, folder: Path) -> Corpus:
     """Up to `limit` sentences of the corpus, drawn evenly from all of it."""
+    if limit and corpus.words > (words := max(_WORDS_SPLIT, _WORDS_FOR_A_SENTENCE * limit)):
+        is_drawn = np.random.default_rng(seed).random(len(corpus)) < words / corpus.words
+        corpus = store_corpus(compress(corpus, is_drawn), folder) if is_drawn.any() else corpus
 
     def every_sentence() -> Iterator[str]:
         return (sentence for text in corpus for sentence in sentences(text))

@@ -19,10 +19,10 @@ Mentions = Literal["judged", "every"]
 
 # These were fitted on the train splits of domains that the general tagger had not seen. A slope
 # and an intercept lead from the log-odds that the tags give a span to those of its being right.
-_TERM_CALIBRATION = (0.74, -0.64)
-_OPINION_CALIBRATION = (0.87, -0.1)
-_MIN_TERM_SCORE = 0.25
-_MIN_OPINION_SCORE = 0.25
+# The third number is the lowest score that is kept.
+_TERMS = (0.74, -0.64, 0.25)
+_ADAPTED_TERMS = (0.57, -1.09, 0.28)  # learning its own tags makes a tagger too sure of them
+_OPINIONS = (0.87, -0.1, 0.25)
 # Doubtful spans are dropped by their score, so a word may be let into a term more readily.
 _TERM_LENIENCY = np.array([-0.7, 0, 0, 0, 0, 0, 0], dtype=np.float32)
 
@@ -38,6 +38,7 @@ class OutputReader:
         self._decoder = Decoder(id2label, config.decoding)
         self._has_heads = bool(config.heads)
         self._finds_every_mention = mentions == "every"
+        self._term_scale = _ADAPTED_TERMS if config.category_table else _TERMS
         self.gives_opinions = "opinions" in config.heads
         self.width = outputs.WIDTH if config.heads else len(id2label)
 
@@ -55,13 +56,13 @@ class OutputReader:
         if self._finds_every_mention:
             logits = logits + values[:, outputs.EVERY_MENTION][:, outputs.ROLE_OF_TAG]
         terms = self._decoder.spans(text, words, opens_sentence, logits)
-        terms = _likely(terms, *_TERM_CALIBRATION, _MIN_TERM_SCORE)
+        terms = _likely(terms, *self._term_scale)
         if not self.gives_opinions:
             return terms.aspects, []
         found = self._decoder.spans(
             text, words, opens_sentence, values[:, outputs.OPINIONS], whole_contractions=True
         )
-        found = _likely(found, *_OPINION_CALIBRATION, _MIN_OPINION_SCORE)
+        found = _likely(found, *_OPINIONS)
         links = _links(found, terms, opens_sentence, values)
         return terms.aspects, [
             Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)

@@ -25,8 +25,7 @@ from dilbert_hf.workflows.analysis_folder import AnalysisFolder
 
 logger = logging.getLogger(__name__)
 
-# About three million words. A student saves twice its training time from here on.
-_CHARACTERS_THAT_REPAY_A_STUDENT = 16_000_000
+_CHARACTERS_THAT_REPAY_A_STUDENT = 12_000_000  # a little over two million words
 _PACE_IN_A_LOG = {"mininterval": 30, "maxinterval": 30}  # in seconds
 
 
