@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.cli import options, reading, report, training
+from dilbert_hf.cli import options, reading, report
 from dilbert_hf.data.inputs import Input
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,6 @@ def register(commands: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     from dilbert_hf.workflows.analyzing import analyze
 
-    training.keep_freed_memory()
     result = analyze(
         Input(args.reviews, reading.read_options(args)),
         args.output,
