@@ -53,7 +53,8 @@ def main() -> None:
             print(f"{(time.monotonic() - started) / 60:5.1f} min  {line.strip()}", flush=True)
     megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
     print(f"{(time.monotonic() - started) / 60:.1f} minutes in all, at most {megabytes:,} MB")
-    sys.exit(process.returncode)
+    if process.returncode:
+        sys.exit(process.returncode)
 
 
 if __name__ == "__main__":

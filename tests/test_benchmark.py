@@ -166,6 +166,14 @@ def test_the_speed_benchmark_runs(host, paper_run, monkeypatch, capfd, case):
     assert len(others) == {"extraction": 3, "reviews": 5}.get(case, 1)
 
 
+def test_analyze_is_measured_on_reviews_that_all_differ(script, default_run, tmp_path):
+    flags = ["--text", HOTELS, "--tagger", default_run / "model"]
+    said = script("measure_analyze.py", 30, tmp_path / "run", *flags).out
+    records = json_lines((tmp_path / "run" / "analysis" / "aspects.jsonl").read_text())
+    assert len({found["text"] for found in records}) == len(records) == 30
+    assert re.search(r"minutes in all, at most [\d,]+ MB", said)
+
+
 def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):
     pushed = []
     monkeypatch.setattr("dilbert_hf.hub.upload.check_login", str)

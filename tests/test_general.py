@@ -21,10 +21,12 @@ from dilbert_hf.data.records import OPINION_KEYS, Review
 from dilbert_hf.data.rewriting import rewritten, with_aspects
 from dilbert_hf.data.sources import Source, general_names, thinned
 from dilbert_hf.tagging import outputs
+from dilbert_hf.tagging.config import TaggerConfig
+from dilbert_hf.tagging.findings import OutputReader
 from dilbert_hf.tagging.loss import Conventions, LabelLoss, Words
 from dilbert_hf.tagging.rows import collate, labeled_rows
 from dilbert_hf.tagging.scoring import score
-from dilbert_hf.tagging.tags import BEGIN
+from dilbert_hf.tagging.tags import BEGIN, POLAR_TAGS
 from dilbert_hf.training.mixing import mixed
 
 CONTRAST = judged(
@@ -74,6 +76,21 @@ def test_the_checkpoint_is_a_stock_token_classifier_and_exports_whole(dilbert, t
         )
     )
     assert ours == exported != [[]] * len(texts)
+
+
+def test_an_adapted_taggers_doubt_counts_for_more_than_the_general_ones():
+    values = np.zeros((2, outputs.WIDTH), np.float32)
+    values[:, outputs.TERMS] = np.log([[0.1, 0.9, *[1e-9] * 5], [0.65, 0.35, *[1e-9] * 5]])
+
+    def scores(is_adapted):
+        config = TaggerConfig(decoding="joint", heads=["opinions"], category_table=is_adapted)
+        read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
+        terms, _ = read("bed pool", np.array([[0, 3], [4, 8]]), np.array([True, True]), values)
+        return {aspect.term: aspect.score for aspect in terms}
+
+    general, adapted = scores(False), scores(True)
+    assert (list(general), list(adapted)) == (["bed", "pool"], ["bed"])
+    assert adapted["bed"] < general["bed"]
 
 
 def test_a_tagger_that_lost_its_heads_is_refused(tagger, tmp_path):

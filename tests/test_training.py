@@ -11,6 +11,7 @@ from datasets import Dataset
 from helpers import CATEGORIES, HOTELS, PHONES, adapt_command, json_lines, record, weights
 from tiny_models import FAMILIES
 
+from dilbert_hf.data import corpus
 from dilbert_hf.recipes.catalog import RECIPES
 from dilbert_hf.training.batching import LengthGroupedRows, Pool
 from dilbert_hf.training.dropout import use_quick_dropout
@@ -293,3 +294,14 @@ def test_quick_dropout_drops_its_share_and_follows_torchs_seed():
     torch.manual_seed(0)
     assert (torch.equal(layer(values), first), torch.equal(first, second)) == (True, False)
     assert layer.eval()(values) is values
+
+
+def test_a_sample_of_a_huge_corpus_splits_little_and_spans_it_all(tmp_path, monkeypatch):
+    whole = corpus.store_corpus((f"Room {n} was cold." for n in range(20_000)), tmp_path)
+    split = []
+    monkeypatch.setattr(corpus, "_WORDS_SPLIT", whole.words // 10)
+    monkeypatch.setattr(corpus, "sentences", lambda text: split.append(text) or [text])
+    numbers = [int(text.split()[1]) for text in corpus.sample_sentences(whole, 100, 0, tmp_path)]
+    assert len(set(numbers)) == 100
+    assert {number // 5000 for number in numbers} == {0, 1, 2, 3}
+    assert len(set(split)) < len(whole) / 5
