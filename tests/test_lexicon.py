@@ -9,7 +9,11 @@ from helpers import HOTELS
 from dilbert_hf import CategorySimilarity
 from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
 from dilbert_hf.categories.lookup import categorize, category_table
-from dilbert_hf.categories.proposals import count_judged_terms, propose_categories
+from dilbert_hf.categories.proposals import (
+    count_judged_terms,
+    count_tagged_terms,
+    propose_categories,
+)
 from dilbert_hf.categories.vectors import WordVectors
 from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.records import Aspect, Review
@@ -117,6 +121,12 @@ def test_categories(similarity, lexicon, term, expected):
 
 def test_a_word_that_occurs_once_does_not_travel_with_the_tagger(similarity, lexicon):
     assert {*similarity.words} - {*category_table(similarity, lexicon).words} == {"zelda"}
+
+
+def test_no_form_of_the_products_name_is_proposed_and_a_terms_forms_count_as_one():
+    said = [*["this place"] * 3, *["such places"] * 2, "the lid", "the lids", "the lid", "the cord"]
+    tagged = [Review("", x, (Aspect(x.split()[1], x.index(" ") + 1, len(x)),)) for x in said]
+    assert count_tagged_terms(tagged) == {"lid": 3}
 
 
 def test_proposals_group_terms_by_meaning():

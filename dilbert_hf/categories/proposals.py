@@ -1,6 +1,6 @@
 """Category names for a domain that has none: its terms, clustered by meaning."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -60,10 +60,16 @@ def propose_categories(
 
 
 def count_tagged_terms(tagged: Sequence[Review]) -> Counter[str]:
-    """The terms that a tagger found more than once, less those with a name of the product."""
-    names = set(judged_product_names(tagged, NameCorrections()))
-    counts = Counter(" ".join(a.term.lower().split()) for review in tagged for a in review.aspects)
-    return Counter({t: n for t, n in counts.items() if n > 1 and names.isdisjoint([t, *t.split()])})
+    """The terms that a tagger found more than once, less those with a name of the product.
+
+    An example pins all its forms, so they count as one, under the commonest.
+    """
+    names = set(map(term_key, judged_product_names(tagged, NameCorrections())))
+    forms: dict[str, Counter[str]] = defaultdict(Counter)
+    for term in (" ".join(a.term.lower().split()) for review in tagged for a in review.aspects):
+        if names.isdisjoint(map(term_key, [term, *term.split()])):
+            forms[term_key(term)][term] += 1
+    return Counter({x.most_common(1)[0][0]: x.total() for x in forms.values() if x.total() > 1})
 
 
 def count_judged_terms(texts: Iterable[str]) -> Counter[str]:
