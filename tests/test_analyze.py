@@ -148,6 +148,12 @@ def test_what_would_go_wrong_later_is_refused_before_any_work(tagged, tagger, tm
     assert len(json_lines(first.aspects.read_text())) == 20
 
 
+def test_several_processes_are_refused(tagged, tagger, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(DilbertError, match="one process"):
+        analyze(table(), tagger=tagger)
+
+
 def test_the_reviews_own_date_and_rating_are_preferred():
     row = {"order_id": "1700414220", "stay": "March 2024", "repliedAt": "2024-04-09"}
     row |= {"Posted": "5th April 2024", "DateFlown": "23-Nov", "food_rating": "4"}

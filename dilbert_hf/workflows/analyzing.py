@@ -83,6 +83,8 @@ def analyze(
             By default it does without a GPU, if there is enough text to repay its training.
         reading: As for `read_reviews`: `text_column` and the like.
     """
+    if os.environ.get("WORLD_SIZE", "1") != "1":
+        raise DilbertError("analyze runs in one process; launch adapt and extract on several")
     given = Input.of(reviews, **reading)
     # Both are read twice.
     source, categories = (list(x) if isinstance(x, Iterator) else x for x in (source, categories))
