@@ -5,6 +5,8 @@ import os
 os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
 os.environ.update(HF_ENDPOINT="http://127.0.0.1:9", DILBERT_DATA_HOST="http://127.0.0.1:9")
 os.environ.pop("HF_TOKEN", None)
+# A model in the developer's cache would hide a test's need of it.
+os.environ["HF_HUB_CACHE"] = os.path.join(os.path.dirname(__file__), "no-models")
 
 import hashlib
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Labelled reviews with opinions, of one shape."""
 
+from itertools import permutations
+
 from dilbert_hf.data.records import Aspect, Opinion, Review
 
 THINGS = ["bed", "pool", "staff", "breakfast", "room"]
@@ -16,8 +18,7 @@ def judged(text, terms, opinions):
 
 
 def plain_reviews():
-    for first in THINGS:
-        for second in set(THINGS) - {first}:
-            text = f"The {first} was dirty but great {second}. Never again."
-            felt = [("dirty", 0, "negative"), ("great", 1, "positive")]
-            yield judged(text, [first, second], [*felt, ("Never again", None, "negative")])
+    for first, second in permutations(THINGS, 2):
+        text = f"The {first} was dirty but great {second}. Never again."
+        felt = [("dirty", 0, "negative"), ("great", 1, "positive")]
+        yield judged(text, [first, second], [*felt, ("Never again", None, "negative")])

@@ -22,7 +22,7 @@ from stored.weights import restore
 import dilbert_hf as dh
 from dilbert_hf.cli import build_parser
 from dilbert_hf.cli.options import assignments
-from dilbert_hf.recipes.catalog import BERT_BASE, RECIPES
+from dilbert_hf.recipes.catalog import BERT_BASE, ON_GENERAL, RECIPES
 from dilbert_hf.recipes.overrides import choose_recipe
 
 RELEASE = ROOT / "tests" / "stored" / "6afa7b9"
@@ -177,7 +177,9 @@ def test_the_released_readme_runs(dilbert, tiny, host, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     quick = {"similarity.vectors": tiny(), "finetune.max_steps": 6, "finetune.threshold": 0.8}
-    monkeypatch.setitem(RECIPES, "default", choose_recipe("default", tiny(), quick))
+    for recipes, on_general in ((RECIPES, False), (ON_GENERAL, True)):
+        recipe = choose_recipe("default", tiny(), quick, on_general=on_general)
+        monkeypatch.setitem(recipes, "default", recipe)
     shutil.copy(HOTELS, "reviews.txt")
     shutil.copy(PHONES, "labelled.jsonl")
     with open("reviews.csv", "w", newline="") as file:

@@ -88,6 +88,7 @@ def test_a_model_too_large_for_onnx_is_refused_in_one_line(dilbert, tiny, tmp_pa
 
 def test_a_console_that_lacks_a_character_gets_its_escape(tiny):
     command = ["inspect", "--target", HOTELS, "--categories", "food 😡,rooms", "--model", tiny()]
+    command += [f"--set=similarity.vectors={tiny()}"]
     done = python("-m", "dilbert_hf", *command, env={"PYTHONIOENCODING": "cp1252"})
     assert "food \\U0001f621" in done.stdout
 
