@@ -49,7 +49,7 @@ def test_a_student_learns_the_teachers_records(dilbert, opinion_tagger, write, t
         return float(re.search(r"([\d.]+)% on opinions", said)[1])
 
     assert agreement("untrained", "--set=distil.max_steps=1") < 85
-    assert agreement("fast", "--set=distil.learning_rate=5e-3") > 90  # each miss costs 3
+    assert agreement("fast", "--set=distil.learning_rate=5e-3") > 95
     assert {path.name for path in tmp_path.iterdir()} == {"reviews.txt", "untrained", "fast"}
     assert json.loads((tmp_path / "fast" / "config.json").read_text())["intermediate_size"] == 6
     one = write("one.txt", texts[1])
