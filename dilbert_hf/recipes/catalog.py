@@ -103,4 +103,6 @@ def across_languages(name: str, on_general: bool) -> Recipe:
             first, trainer={**first.trainer, "max_steps": steps, "learning_rate": rate}
         ),
         lexicon=LexiconSettings(swapped_copies=1),
+        # The general tagger says "neutral" where it cannot read a foreign judgement.
+        self_training=replace(recipe.self_training, keeps_neutral=not on_general),
     )

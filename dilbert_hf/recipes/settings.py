@@ -122,6 +122,7 @@ class SelfTrainingSettings(Settings):
 
     ratio: float = _setting(0.0, "self-labelled sentences for each labelled one", (0, 100))
     sentences: int = _setting(5000, "how many to tag", _ANY_COUNT)
+    keeps_neutral: bool = _later_setting(True, "learn the terms that it calls neutral too")
 
 
 @dataclass(frozen=True, kw_only=True)
