@@ -174,6 +174,21 @@ def test_analyze_is_measured_on_reviews_that_all_differ(script, default_run, tmp
     assert re.search(r"minutes in all, at most [\d,]+ MB", said)
 
 
+def test_processes_and_batches_are_compared(script, default_run):
+    said = script("measure_splitting.py", HOTELS, f"torch={default_run / 'model'}", "--alone", 9)
+    differing = [row.split("|")[-3].strip() for row in said.out.splitlines()[2:]]
+    assert differing == ["0 of 40"] * 3 + ["0 of 9"]
+
+
+def test_a_difference_in_a_mention_is_told_from_one_in_its_score(script):
+    def found(sentiment, score):
+        return {"aspects": [{"term": "bed", "sentiment": sentiment, "score": score}]}
+
+    difference = import_module("measure_splitting").difference
+    others = [found("positive", 0.9), found("negative", 0.75)]
+    assert difference([found("negative", 0.5)] * 2, others) == "1 of 2 | 0.2500"
+
+
 def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):
     pushed = []
     monkeypatch.setattr("dilbert_hf.hub.upload.check_login", str)

@@ -4,18 +4,22 @@ The sentences here are model-written.
 """
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from helpers import HOTEL_TEXTS, PHONES, json_lines, record
 
 import dilbert_hf as dh
+from dilbert_hf.adaptation.self_training import self_training_lesson
 from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.extraction.language_check import LanguageCheck
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import lexicon_of_tagged
 from dilbert_hf.recipes.catalog import MINILM, MULTILINGUAL_MINILM
 from dilbert_hf.recipes.overrides import choose_recipe
+from dilbert_hf.tagging.tags import BEGIN
 from dilbert_hf.text.languages import content_word_test, detect_languages, read_languages, stemmer
 from dilbert_hf.text.words import sentences
 
@@ -75,6 +79,20 @@ def test_terms_that_a_tagger_is_sure_of_are_swapped_into_the_source():
     lexicon = lexicon_of_tagged([found.text], [found], NameCorrections())
     source = Review(1, "The bed was soft", (Aspect("bed", 4, 7),))
     assert {r.text for r in swap_terms([source], lexicon, 9, 0)} == {"The 早餐 was soft"}
+
+
+@pytest.mark.parametrize(
+    ("language", "on_general", "learnt"), [("en", True, 2), ("es", True, 1), ("es", False, 2)]
+)
+def test_the_general_tagger_does_not_learn_its_neutral_terms_in_another_language(
+    tiny, language, on_general, learnt
+):
+    found = Aspect("bed", 0, 3, sentiment="neutral"), Aspect("pool", 8, 12, sentiment="negative")
+    tagged = [Review(1, "bed and pool", found)]
+    material = SimpleNamespace(tagged=tagged, tokenizer=load_tokenizer(tiny()))
+    recipe = choose_recipe("default", on_general=on_general, languages=[language])
+    (row,) = self_training_lesson(material, recipe.self_training).unlabeled
+    assert list(row["columns"]["tags"]).count(BEGIN) == learnt
 
 
 @pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
