@@ -88,13 +88,13 @@ def across_languages(name: str, on_general: bool) -> Recipe:
     """
     if name not in ON_GENERAL:
         return replace(RECIPES[name], model="google-bert/bert-base-multilingual-cased")
-    model, rate = {
-        DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 1e-4),
-        "best": ("FacebookAI/xlm-roberta-base", 3e-5),
+    model, general_steps, rate = {
+        DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 2000, 1e-4),
+        "best": ("FacebookAI/xlm-roberta-base", 1200, 4e-5),
     }[name]
     recipe = ON_GENERAL[name]
     first = recipe.general or recipe.finetune
-    steps = 2000 if on_general else RECIPES[name].finetune.trainer["max_steps"]
+    steps = general_steps if on_general else RECIPES[name].finetune.trainer["max_steps"]
     return replace(
         recipe,
         model=model,
