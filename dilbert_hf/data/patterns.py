@@ -10,11 +10,11 @@ from importlib.resources import files
 
 import yaml
 
-from dilbert_hf.data.records import Aspect, Opinion, Review
+from dilbert_hf.data.records import Review
+from dilbert_hf.data.written import from_marks
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _WORD_CLASS = re.compile(r"\b[A-Z]{3,}\b")
-_MARK = re.compile(r"([+-])(?:\[(.*?)\]|<(.*?)>|\{(.*?)\})")
 _SENTIMENTS = {"+": "positive", "-": "negative"}
 
 
@@ -32,28 +32,22 @@ def pattern_reviews(terms: Sequence[str], count: int, seed: int) -> Iterator[Rev
     def clause(sign: str) -> str:
         pattern = filled(draw.choice(patterns["clauses"][_SENTIMENTS[sign]]))
         term = re.sub(r"[][<>{}]", "", draw.choice(terms))
-        marked = re.sub(r"[\[{]", lambda bracket: sign + bracket[0], pattern)
-        return marked.replace("<>", f"{sign}<{term}>")
+        return pattern.replace("<>", f"<{term}>")
 
     for number in range(count if terms else 0):
         signs = draw.choices("+-", k=2)
         frames = patterns["frames"]["alike" if signs[0] == signs[1] else "opposed"]
         frame = filled(draw.choice(patterns["frames"]["alone"] if number % 2 else frames))
-        yield _parsed(frame, [clause(sign) for sign in signs])
+        yield from_marks(_marked(frame, [clause(sign) for sign in signs], signs), "pattern")
 
 
-def _parsed(frame: str, clauses: Sequence[str]) -> Review:
+def _marked(frame: str, clauses: Sequence[str], signs: Sequence[str]) -> str:
     """The frame's 1 and 2 stand for the clauses. An [opinion] judges its own clause's <term>."""
-    text, aspects, opinions = "", list[Aspect](), []
+    line = ""
     for part in re.split(r"([12])", frame):
-        part, copied, own = clauses[int(part) - 1] if part.isdigit() else part, 0, len(aspects)
-        for mark in _MARK.finditer(part):
-            text, words = text + part[copied : mark.start()], mark[2] or mark[3] or mark[4]
-            span, sentiment = (words, len(text), len(text + words)), _SENTIMENTS[mark[1]]
-            if mark[3]:
-                aspects.append(Aspect(*span, sentiment=sentiment))
-            else:
-                opinions.append(Opinion(*span, own if mark[2] else None, sentiment))
-            text, copied = text + words, mark.end()
-        text += part[copied:]
-    return Review("pattern", text, tuple(aspects), opinions=tuple(opinions))
+        if part.isdigit():
+            clause, sign = clauses[int(part) - 1], signs[int(part) - 1]
+            part = clause.replace("[", f"[{sign}{line.count('<') + 1} ")
+            part = part.replace("{", f"[{sign} ").replace("}", "]")
+        line += part
+    return line

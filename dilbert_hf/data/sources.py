@@ -13,6 +13,7 @@ from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.rewriting import rewritten, with_aspects
+from dilbert_hf.data.written import WRITTEN_SETS, written_reviews
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
 
@@ -25,9 +26,11 @@ _GENERAL_DOMAINS = (
     ("hotels", "memd-hotels"),
     ("fashion", "memd-clothing"),
     ("electronics", "devices"),
-    ("services",),
+    ("services", "written-online"),
     ("home",),
     ("beauty",),
+    ("written-products",),
+    ("written-services",),
 )
 _SAME_DOMAIN = {"mams": "restaurants"}
 _WORDS_IN_A_PHRASE = 2.5
@@ -61,6 +64,8 @@ class Source:
     def facts(self) -> dict[str, Any]:
         public = DATASETS.get(self.name or "")
         credit = {"credit": public.credit, "license": public.license} if public else {}
+        if self.name in WRITTEN_SETS:
+            credit = {"credit": "model-written and model-labelled", "license": "MIT"}
         return {"name": self.name, "texts": len(self.reviews), **credit}
 
 
@@ -86,6 +91,8 @@ def general_names(left_out: Collection[str | None] = ()) -> list[str]:
 
 def general_sources(left_out: Collection[str | None] = ()) -> list[Source]:
     def read(name: str) -> list[Review]:
+        if name in WRITTEN_SETS:
+            return written_reviews(name)
         return list(map(_as_people_write, Input.of(name, is_quiet=True).labeled("train")))
 
     return [Source(read(name), name, is_general=True) for name in general_names(left_out)]

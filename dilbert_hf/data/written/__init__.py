@@ -1,0 +1,42 @@
+"""The model-written sentences that the general tagger learns beside the public sets.
+
+Each folder is one set, and each line of its files one sentence, with marks: `<words>` is a term,
+`[-2 words]` a negative opinion on the line's second term, and `[+ words]` a positive one with no
+term. `=` is neutral, and `[+1,2 words]` judges two terms.
+"""
+
+import re
+from importlib.resources import files
+
+from dilbert_hf.data.records import Aspect, Opinion, Review
+
+WRITTEN_SETS = ("written-online", "written-products", "written-services")
+
+_MARK = re.compile(r"<([^<>]+)>|\[([-+=])([\d,]*) ([^][]+)\]")
+_SENTIMENTS = {"+": "positive", "-": "negative", "=": "neutral"}
+
+
+def written_reviews(name: str) -> list[Review]:
+    folder = files(__name__).joinpath(name.removeprefix("written-"))
+    texts = [file.read_text("utf-8") for file in sorted(folder.iterdir(), key=str)]
+    lines = [line for text in texts for line in text.splitlines() if not line.startswith("#")]
+    return [from_marks(line, number) for number, line in enumerate(lines)]
+
+
+def from_marks(line: str, review_id: str | int) -> Review:
+    """A term has the sentiment of its opinions, or none if they differ."""
+    text, copied, terms, opinions = "", 0, [], list[Opinion]()
+    for mark in _MARK.finditer(line):
+        text, words = text + line[copied : mark.start()], mark[1] or mark[4]
+        span = (words, len(text), len(text + words))
+        if mark[1]:
+            terms.append(span)
+        else:
+            judged = [int(number) - 1 for number in mark[3].split(",") if number] or [None]
+            opinions += [Opinion(*span, term, _SENTIMENTS[mark[2]]) for term in judged]
+        text, copied = text + words, mark.end()
+    aspects = []
+    for number, span in enumerate(terms):
+        felt = {opinion.sentiment for opinion in opinions if opinion.aspect == number}
+        aspects.append(Aspect(*span, sentiment=felt.pop() if len(felt) == 1 else None))
+    return Review(review_id, text + line[copied:], tuple(aspects), opinions=tuple(opinions))
