@@ -1,14 +1,46 @@
-"""Adapting by self-training: the general tagger labels the target's sentences, and learns them."""
+"""Adapting by self-training: the general tagger labels the target's sentences, and learns them.
+
+From the very same sentences it would learn little. So they come back harder, with other terms in
+them or with words hidden.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from dilbert_hf.adaptation.lesson import Lesson, Material
 from dilbert_hf.data.rewriting import with_aspects
+from dilbert_hf.encoders.pieces import FastTokenizer
+from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.recipes.settings import SelfTrainingSettings
-from dilbert_hf.tagging.rows import MADE_UP, labeled_rows
+from dilbert_hf.tagging.rows import MADE_UP, Row, labeled_rows
+from dilbert_hf.tagging.tags import OUTSIDE
 
 
 def self_training_lesson(material: Material, settings: SelfTrainingSettings) -> Lesson:
-    reviews = material.tagged
+    reviews, tokenizer = list(material.tagged), material.tokenizer
     if not settings.keeps_neutral:
         reviews = [with_aspects(r, lambda a: a.sentiment != "neutral") for r in reviews]
-    rows = list(labeled_rows(reviews, material.tokenizer, MADE_UP))
+    if not (settings.noise and reviews):
+        return Lesson(unlabeled=[*labeled_rows(reviews, tokenizer, MADE_UP)], ratio=settings.ratio)
+    reviews *= settings.sentences // len(reviews)  # a small text is read often, but never alike
+    with_terms = [review for review in reviews if review.aspects]
+    swapped = swap_terms(with_terms, material.lexicon, 1, material.seed, material.tags_the_product)
+    plain = list(labeled_rows(reviews, tokenizer, MADE_UP))
+    rows = [
+        *_masked(plain, tokenizer, settings.noise, material.seed),
+        *labeled_rows(swapped, tokenizer, MADE_UP),
+    ]
     return Lesson(unlabeled=rows, ratio=settings.ratio)
+
+
+def _masked(
+    rows: Sequence[Row], tokenizer: FastTokenizer, share: float, seed: int
+) -> Iterator[Row]:
+    """Opinions stay in sight, since nothing else tells their sentiment."""
+    random = np.random.default_rng(seed)
+    for row in rows:
+        ids = np.array(row["input_ids"])
+        is_hidden = (random.random(len(ids)) < share) & ~np.isin(ids, tokenizer.all_special_ids)
+        is_hidden &= row["columns"].get("opinion_tags", OUTSIDE) <= OUTSIDE
+        yield row | {"input_ids": np.where(is_hidden, tokenizer.mask_token_id, ids).tolist()}

@@ -1,7 +1,6 @@
 """The recipes that have a name."""
 
 from dataclasses import replace
-from typing import Any
 
 from dilbert_hf.recipes.settings import (
     BERT_BASE,
@@ -16,6 +15,10 @@ from dilbert_hf.recipes.settings import (
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RECIPE = "default"
+
+_ROBERTA = "FacebookAI/roberta-base"
+_GENERAL_PATTERNS, _ADAPTING_PATTERNS = 4000, 500
+_Schedule = tuple[int, float]  # steps, and the learning rate
 
 _DEFAULT = Recipe(
     name=DEFAULT_RECIPE,
@@ -59,24 +62,28 @@ RECIPES = {
 }
 
 
-def _on_general(recipe: Recipe, general_rate: float, adapting_rate: float) -> Recipe:
-    def schedule(steps: int, rate: float, **more: Any) -> FinetuneSettings:
-        trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.1}
-        return replace(recipe.finetune, trainer=trainer, threshold=0.4, **more)
+def _stage(recipe: Recipe, steps: int, rate: float, patterns: int) -> FinetuneSettings:
+    trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.1}
+    return replace(recipe.finetune, trainer=trainer, threshold=0.4, patterns=patterns)
 
+
+def _on_general(
+    recipe: Recipe, model: str, general: _Schedule, adapting: _Schedule, sentences: int
+) -> Recipe:
     return replace(
         recipe,
-        general=schedule(3000, general_rate, patterns=4000),
-        finetune=schedule(300, adapting_rate, patterns=500),
+        model=model,
+        general=_stage(recipe, *general, _GENERAL_PATTERNS),
+        finetune=_stage(recipe, *adapting, _ADAPTING_PATTERNS),
         lexicon=LexiconSettings(swapped_copies=1),
-        self_training=SelfTrainingSettings(ratio=0.5),
+        self_training=SelfTrainingSettings(ratio=1, sentences=sentences, noise=0.12),
     )
 
 
 # What these recipes become when `general` is among the sources.
 ON_GENERAL = {
-    DEFAULT_RECIPE: _on_general(RECIPES[DEFAULT_RECIPE], 2e-4, 5e-5),
-    "best": _on_general(RECIPES["best"], 5e-5, 2e-5),
+    DEFAULT_RECIPE: _on_general(RECIPES[DEFAULT_RECIPE], MINILM, (3000, 2e-4), (300, 1e-4), 5000),
+    "best": _on_general(RECIPES["best"], _ROBERTA, (1500, 6e-5), (200, 3e-5), 2000),
 }
 
 
@@ -88,21 +95,18 @@ def across_languages(name: str, on_general: bool) -> Recipe:
     """
     if name not in ON_GENERAL:
         return replace(RECIPES[name], model="google-bert/bert-base-multilingual-cased")
-    model, general_steps, rate = {
-        DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 2000, 1e-4),
-        "best": ("FacebookAI/xlm-roberta-base", 1200, 4e-5),
+    model, general_steps, rate, adapting_rate = {
+        DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 2000, 1e-4, 5e-5),
+        "best": ("FacebookAI/xlm-roberta-base", 1200, 4e-5, 2e-5),
     }[name]
     recipe = ON_GENERAL[name]
-    first = recipe.general or recipe.finetune
     steps = general_steps if on_general else RECIPES[name].finetune.trainer["max_steps"]
     return replace(
         recipe,
         model=model,
         similarity=replace(recipe.similarity, vectors=MULTILINGUAL_MINILM),
-        general=replace(
-            first, trainer={**first.trainer, "max_steps": steps, "learning_rate": rate}
-        ),
-        lexicon=LexiconSettings(swapped_copies=1),
+        general=_stage(recipe, steps, rate, _GENERAL_PATTERNS),
+        finetune=_stage(recipe, 300, adapting_rate, _ADAPTING_PATTERNS),
         # The general tagger says "neutral" where it cannot read a foreign judgement.
-        self_training=replace(recipe.self_training, keeps_neutral=not on_general),
+        self_training=SelfTrainingSettings(ratio=0.5, keeps_neutral=not on_general),
     )

@@ -1,7 +1,7 @@
 """From all the heads' outputs to terms, opinions and the links between them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -17,14 +17,32 @@ from dilbert_hf.text.words import lowercase_words
 
 Mentions = Literal["judged", "every"]
 
-# These were fitted on the train splits of domains that the general tagger had not seen. A slope
-# and an intercept lead from the log-odds that the tags give a span to those of its being right.
-# The third number is the lowest score that is kept.
-_TERMS = (0.74, -0.64, 0.25)
-_ADAPTED_TERMS = (0.57, -1.09, 0.28)  # learning its own tags makes a tagger too sure of them
-_OPINIONS = (0.87, -0.1, 0.25)
+
+@dataclass(frozen=True)
+class _Scale:
+    """A line in log-odds, from what the tags say of a span to its chance of being exactly right."""
+
+    exactly: float  # the slope for the chance that they give this very span
+    roughly: float  # and for the mean chance that its words are in any span
+    intercept: float
+    minimum: float  # the lowest score that is kept
+
+    def scores(self, spans: Spans) -> NDArray[np.float64]:
+        odds = self.exactly * _log_odds(spans.chances) + self.intercept
+        odds += self.roughly * _log_odds(np.array([span.score for span in spans.aspects], float))
+        return 1 / (1 + np.exp(-odds))
+
+
+# These were fitted on the train splits of domains that the general tagger had not seen.
+_TERMS = _Scale(0.74, 0, -0.64, 0.25)
+_ADAPTED_TERMS = _Scale(0.57, 0, -1.09, 0.28)  # learning its own tags makes a tagger too sure
+_OPINIONS = _Scale(0.58, 0.41, -1.15, 0.3)
 # Doubtful spans are dropped by their score, so a word may be let into a term more readily.
 _TERM_LENIENCY = np.array([-0.7, 0, 0, 0, 0, 0, 0], dtype=np.float32)
+# The public sets are mostly praise. An adapted tagger has learnt this shift from its own tags.
+_COMPLAINT_LENIENCY = np.array([0, 0, 0, 1, 1, 0, 0], dtype=np.float32)
+# Where a complaint told as an event begins and ends is often unsure, though it is plainly there.
+_PLAINLY_THERE = 0.7
 
 
 class OutputReader:
@@ -39,6 +57,7 @@ class OutputReader:
         self._has_heads = bool(config.heads)
         self._finds_every_mention = mentions == "every"
         self._term_scale = _ADAPTED_TERMS if config.category_table else _TERMS
+        self._opinion_shift = _COMPLAINT_LENIENCY * (not config.category_table)
         self.gives_opinions = "opinions" in config.heads
         self.width = outputs.WIDTH if config.heads else len(id2label)
 
@@ -56,13 +75,12 @@ class OutputReader:
         if self._finds_every_mention:
             logits = logits + values[:, outputs.EVERY_MENTION][:, outputs.ROLE_OF_TAG]
         terms = self._decoder.spans(text, words, opens_sentence, logits)
-        terms = _likely(terms, *self._term_scale)
+        terms = _likely(terms, self._term_scale)
         if not self.gives_opinions:
             return terms.aspects, []
-        found = self._decoder.spans(
-            text, words, opens_sentence, values[:, outputs.OPINIONS], whole_contractions=True
-        )
-        found = _likely(found, *_OPINIONS)
+        logits = values[:, outputs.OPINIONS] + self._opinion_shift
+        found = self._decoder.spans(text, words, opens_sentence, logits, whole_contractions=True)
+        found = _likely(found, _OPINIONS, keeps_complaints=True)
         links = _links(found, terms, opens_sentence, values)
         return terms.aspects, [
             Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)
@@ -73,11 +91,21 @@ class OutputReader:
         ]
 
 
-def _likely(spans: Spans, slope: float, intercept: float, minimum: float) -> Spans:
+def _log_odds(chances: NDArray[np.float64]) -> NDArray[np.float64]:
+    chances = chances.clip(1e-6, 1 - 1e-6)
+    return np.log(chances / (1 - chances))
+
+
+def _likely(spans: Spans, scale: _Scale, keeps_complaints: bool = False) -> Spans:
     """Those with a fair chance of being exactly right, which becomes their score."""
-    chances = spans.chances.clip(1e-6, 1 - 1e-6)
-    scores = 1 / (1 + np.exp(-slope * np.log(chances / (1 - chances)) - intercept))
-    kept = np.flatnonzero(scores >= minimum)
+    scores = scale.scores(spans)
+    is_kept = scores >= scale.minimum
+    if keeps_complaints:
+        is_kept |= np.array(
+            [a.sentiment == "negative" and (a.score or 0) > _PLAINLY_THERE for a in spans.aspects],
+            dtype=bool,
+        )
+    kept = np.flatnonzero(is_kept)
     aspects = [replace(spans.aspects[n], score=round(float(scores[n]), 4)) for n in kept]
     return Spans(aspects, spans.firsts[kept], spans.lasts[kept], scores[kept])
 

@@ -142,11 +142,11 @@ def _material(
     sample = list(sample_sentences(target.corpus, recipe.lexicon.target_sentences, seed, scratch))
     labeled = [review for source in sources for review in source.reviews]
     tagged = tag_sample(model, sample, recipe, seed) if recipe.general else []
-    if recipe.languages:
-        lexicon = lexicon_of_tagged(sample, tagged, target.names)
-    else:
+    if not tagged:
         lexicon = build_lexicon(sample, target.similarity, labeled, target.names)
-        if tagged:
+    else:
+        lexicon = lexicon_of_tagged(sample, tagged, target.names)
+        if not recipe.languages:  # the names are known by the English words before them
             lexicon = replace(lexicon, product_names=judged_product_names(tagged, target.names))
     logger.info("Names of the product itself: %s.", ", ".join(lexicon.product_names) or "none")
     return Material(
