@@ -21,7 +21,8 @@ from tiny_models import save_tiny_model
 
 from dilbert_hf import CategorySimilarity, adapt
 from dilbert_hf.cli import main
-from dilbert_hf.data import named
+from dilbert_hf.data import named, sources
+from dilbert_hf.data.written import written_reviews
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
@@ -103,13 +104,14 @@ def dilbert(capfd):
 
 @pytest.fixture
 def host(tmp_path, monkeypatch):
-    """Every named data set becomes the packaged sample."""
+    """Every named data set becomes the packaged sample, and the written sets as short."""
     train, test, raw = (
         named.PublicFile(f"{name}.txt", name, hashlib.sha256(content).hexdigest())
         for name, content in FILES.items()
     )
     for name in named.DATASETS:
         monkeypatch.setitem(named.DATASETS, name, named.NamedDataset(train, test, "bed,food", raw))
+    monkeypatch.setattr(sources, "written_reviews", lambda name: written_reviews(name)[:70])
     with loopback_server(Files) as server:
         server.requests, server.damage = [], bytes
         monkeypatch.setenv("DILBERT_DATA_HOST", server.url)

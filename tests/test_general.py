@@ -93,6 +93,30 @@ def test_an_adapted_taggers_doubt_counts_for_more_than_the_general_ones():
     assert adapted["bed"] < general["bed"]
 
 
+def opinions_read(*chances, heads=("opinions",)):
+    """Of three words, each with its chances of O, B-POS, I-POS, B-NEG and I-NEG."""
+    values = np.zeros((3, outputs.WIDTH), np.float32)
+    values[:, outputs.TERMS.start] = 20
+    values[:, outputs.OPINIONS] = np.log(np.pad(chances, [(0, 0), (0, 2)]) + 1e-9)
+    config = TaggerConfig(decoding="joint", heads=list(heads))
+    words, opens = np.array([[0, 4], [5, 8], [9, 13]]), np.array([True, False, False])
+    read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
+    return read("lost two bags", words, opens, values)[1]
+
+
+def test_a_plain_complaint_stays_with_a_low_score_where_its_edges_are_unsure():
+    (kept,) = opinions_read([0.2, 0, 0, 0.45, 0.35], *[[0.2, 0, 0, 0.35, 0.45]] * 2)
+    assert (kept.text, kept.sentiment) == ("lost two bags", "negative")
+    assert kept.score < 0.3
+    assert not opinions_read([0.2, 0.45, 0.35, 0, 0], *[[0.2, 0.35, 0.45, 0, 0]] * 2)
+
+
+def test_only_the_general_mixture_leans_towards_complaints():
+    doubtful = [0.52, 0, 0, 0.48, 0], *[[1, 0, 0, 0, 0]] * 2
+    assert not opinions_read(*doubtful)
+    assert opinions_read(*doubtful, heads=["every mention", "opinions"])[0].text == "lost"
+
+
 def test_a_tagger_that_lost_its_heads_is_refused(tagger, tmp_path):
     (shutil.copytree(tagger, tmp_path / "model") / "heads.safetensors").unlink()
     with pytest.raises(DilbertError, match=r"lacks heads\.safetensors"):
@@ -115,7 +139,9 @@ def test_the_general_tagger_is_trained_once_and_its_card_lists_its_data(dilbert,
     general, adapting = record(tmp_path / "b" / "model")["stages"]
     assert [source["name"] for source in general["sources"]] == general_names()
     assert [source["name"] for source in adapting["sources"]] == [None, *general_names()]
-    assert "| laptops | 70 | Us | none stated |" in (tmp_path / "a/model/README.md").read_text()
+    card = (tmp_path / "a/model/README.md").read_text()
+    assert "| laptops | 70 | Us | none stated |" in card
+    assert "| model-written and model-labelled | MIT |" in card
 
     folder = dilbert("general", *mixture).out.strip()
     assert record(tmp_path / folder)["stages"] == [general]

@@ -11,6 +11,7 @@ import numpy as np
 from dilbert_hf.adaptation.lesson import Lesson, Material
 from dilbert_hf.data.rewriting import with_aspects
 from dilbert_hf.encoders.pieces import FastTokenizer
+from dilbert_hf.encoders.wrapper import IGNORED
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.recipes.settings import SelfTrainingSettings
 from dilbert_hf.tagging.rows import MADE_UP, Row, labeled_rows
@@ -37,10 +38,10 @@ def self_training_lesson(material: Material, settings: SelfTrainingSettings) -> 
 def _masked(
     rows: Sequence[Row], tokenizer: FastTokenizer, share: float, seed: int
 ) -> Iterator[Row]:
-    """Opinions stay in sight, since nothing else tells their sentiment."""
+    """A word loses its first piece. Opinions stay, since nothing else tells their sentiment."""
     random = np.random.default_rng(seed)
     for row in rows:
-        ids = np.array(row["input_ids"])
-        is_hidden = (random.random(len(ids)) < share) & ~np.isin(ids, tokenizer.all_special_ids)
-        is_hidden &= row["columns"].get("opinion_tags", OUTSIDE) <= OUTSIDE
+        ids, columns = row["input_ids"], row["columns"]
+        is_hidden = (random.random(len(ids)) < share) & (columns["tags"] != IGNORED)
+        is_hidden &= columns.get("opinion_tags", OUTSIDE) == OUTSIDE
         yield row | {"input_ids": np.where(is_hidden, tokenizer.mask_token_id, ids).tolist()}

@@ -76,7 +76,7 @@ def _on_general(
         general=_stage(recipe, *general, _GENERAL_PATTERNS),
         finetune=_stage(recipe, *adapting, _ADAPTING_PATTERNS),
         lexicon=LexiconSettings(swapped_copies=1),
-        self_training=SelfTrainingSettings(ratio=1, sentences=sentences, noise=0.12),
+        self_training=SelfTrainingSettings(ratio=1, sentences=sentences, noise=0.12, blend=0.4),
     )
 
 

@@ -123,9 +123,8 @@ class SelfTrainingSettings(Settings):
     ratio: float = _setting(0.0, "self-labelled sentences for each labelled one", (0, 100))
     sentences: int = _setting(5000, "how many to tag", _ANY_COUNT)
     keeps_neutral: bool = _later_setting(True, "learn the terms that it calls neutral too")
-    noise: float = _later_setting(
-        0.0, "the share of pieces to hide; 0 also swaps no term", (0, 0.9)
-    )
+    noise: float = _later_setting(0.0, "the share of words to hide; 0 also swaps no term", (0, 0.9))
+    blend: float = _later_setting(0.0, "the general tagger's share in the final weights", (0, 1))
 
 
 @dataclass(frozen=True, kw_only=True)

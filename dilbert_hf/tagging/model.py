@@ -1,7 +1,8 @@
 """A stock token classifier on top of any stage's encoder."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -43,6 +44,15 @@ def set_dropout(model: torch.nn.Module, rate: float) -> None:
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = rate
+
+
+@contextmanager
+def blended(model: torch.nn.Module, share: float) -> Iterator[None]:
+    """After the training within, the weights move this share of the way back to where they were."""
+    before = [(w, w.detach().clone()) for w in model.parameters() if share and w.requires_grad]
+    yield
+    for weights, earlier in before:
+        weights.data.lerp_(earlier.to(weights), share)
 
 
 @torch.no_grad()

@@ -26,6 +26,7 @@ from dilbert_hf.similarity.table import CategorySimilarity
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.loss import LabelLoss, Loss, OpinionLoss, TaggerWithLoss
 from dilbert_hf.tagging.model import (
+    blended,
     build_in_threshold,
     load_for_tagging,
     set_dropout,
@@ -100,7 +101,8 @@ def run_finetune(
     collator = partial(collate, tokenizer=tokenizer)
     losses += earlier.resume(tagger, heads, own, collator) if earlier else []
     network = TaggerWithLoss(tagger, losses, conventions_of(sources, heads))
-    outcome = train(network, rows, collator, settings, seed, stage.checkpoints, pools, losses)
+    with blended(tagger, recipe.self_training.blend):
+        outcome = train(network, rows, collator, settings, seed, stage.checkpoints, pools, losses)
 
     build_in_threshold(tagger, settings.threshold)
     config = TaggerConfig(
