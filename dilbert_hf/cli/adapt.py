@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 _SOURCE_HELP = (
     "labelled reviews of other domains: files, named data sets such as laptops, or `general`, "
-    "a mixture of public sets (default: general)"
+    "a mixture of many domains (default: general)"
 )
 
 

@@ -40,7 +40,7 @@ _GAP_BEFORE_CLITIC = re.compile(r"(?<=\w) (?=n't\b)", re.IGNORECASE)
 @dataclass(frozen=True)
 class Source:
     reviews: Sequence[Review]
-    name: str | None = None  # of a public set; only that may stand in a card
+    name: str | None = None  # of a public or written set; only that may stand in a card
     is_general: bool = False
 
     @property

@@ -52,7 +52,7 @@ def adapt(
             Without them, some are proposed and left in `categories.yaml` in the run's folder.
         output: The run's folder. The tagger is left in its `model`, which the result names.
         source: Labelled reviews of another domain, or a list of such files and named sets.
-            The default, `"general"`, is a mixture of public sets, and may be one of the list.
+            The default, `"general"`, is a mixture of many domains, and may be one of the list.
         model: The encoder's Hub id or folder, if not the recipe's.
         recipe: The name of a recipe.
         settings: Changes to it, such as `{"finetune.max_steps": 20, "cmlm": "on"}`.

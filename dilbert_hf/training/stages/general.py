@@ -1,4 +1,4 @@
-"""The general tagger: trained once on the public sets, and kept for every later run."""
+"""The general tagger: trained once on its mixture of sets, and kept for every later run."""
 
 import logging
 import os
