@@ -24,7 +24,7 @@ from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.records import Review
-from dilbert_hf.data.sources import general_sources
+from dilbert_hf.data.sources import general_names, general_sources
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.recipes.catalog import ON_GENERAL
@@ -124,7 +124,8 @@ def main() -> None:
         languages = [name.rpartition("-")[2]] if name in LANGUAGE_SETS.values() else []
         left_out = LEFT_OUT if name in LEFT_OUT else args.without
         recipe = choose_recipe(recipe_name, args.model, assignments(args.set), True, languages)
-        key = fingerprint(recipe.recorded(), name, args.split, seed, precision, left_out)
+        mixture = general_names(left_out)
+        key = fingerprint(recipe.recorded(), name, args.split, seed, precision, mixture)
         if any(result["key"] == key for result in read_results(args.results)):
             continue
         result = {"key": key, "recipe": recipe_name, "name": name, "split": args.split}

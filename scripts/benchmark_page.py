@@ -43,18 +43,20 @@ def render_page(results: Sequence[Result], page: Path) -> None:
 
 
 def render_left_out(results: Sequence[Result], page: Path) -> None:
-    """A domain's score is the mean over its sets, and a set's the mean over its seeds."""
-    runs: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    """A domain's score is the mean over its sets, and a set's that over each seed's last run."""
+    runs: dict[str, dict[str, dict[int, Result]]] = defaultdict(lambda: defaultdict(dict))
     for result in (result for result in results if result["split"] == "test"):
         without = result["left_out"] * (result["name"] in LANGUAGE_SETS.values())
         label = [result["recipe"], *result["set"], *(f"--without {name}" for name in without)]
-        runs[" ".join(label)][result["name"]].append(result)
+        runs[" ".join(label)][result["name"]][result["seed"]] = result
 
     def table(part: str | None, domains: dict[str, Any]) -> str:
         lines = [["Recipe", "Tagger", "Mean", *domains]]
         for (recipe, by_set), tagger in product(runs.items(), ("general", "adapted")):
             scores = {
-                name: statistics.mean(100 * r[tagger].get(part, r[tagger])["f1"] for r in seeds)
+                name: statistics.mean(
+                    100 * r[tagger].get(part, r[tagger])["f1"] for r in seeds.values()
+                )
                 for name, seeds in by_set.items()
             }
             cells = [[scores[n] for n in sets if n in scores] for sets in domains.values()]

@@ -111,7 +111,7 @@ def test_a_plain_complaint_stays_with_a_low_score_where_its_edges_are_unsure():
     assert not opinions_read([0.2, 0.45, 0.35, 0, 0], *[[0.2, 0.35, 0.45, 0, 0]] * 2)
 
 
-def test_only_the_general_mixture_leans_towards_complaints():
+def test_only_a_mixture_of_public_sets_leans_towards_complaints():
     doubtful = [0.52, 0, 0, 0.48, 0], *[[1, 0, 0, 0, 0]] * 2
     assert not opinions_read(*doubtful)
     assert opinions_read(*doubtful, heads=["every mention", "opinions"])[0].text == "lost"
@@ -149,6 +149,8 @@ def test_the_general_tagger_is_trained_once_and_its_card_lists_its_data(dilbert,
     shutil.rmtree(tmp_path / "cache")
     from_shared = dilbert(*command, tmp_path / "c", "--model", tmp_path / "shared")
     assert from_shared.err.count("Training finetune") == 1
+    pretraining = [tmp_path / "d", "--model", tmp_path / "shared", "--set=cmlm=on"]
+    assert "would undo this tagger" in dilbert(*command, *pretraining, status=1).err
 
     heads = load_file(path := tmp_path / "a/model" / outputs.HEADS_FILE)
     heads["bias"][outputs.EVERY_MENTION.start - outputs.TERMS.stop + BEGIN] = 20  # every word

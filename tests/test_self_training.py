@@ -7,6 +7,7 @@ import torch
 
 from dilbert_hf.adaptation.self_training import self_training_lesson
 from dilbert_hf.data.written import from_marks
+from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.recipes.settings import SelfTrainingSettings
@@ -40,3 +41,9 @@ def test_blending_undoes_its_share_of_the_training():
     with blended(model, 0.25):
         torch.nn.init.constant_(model.weight, 5)
     assert model.weight.item() == 4
+
+
+def test_a_term_that_names_the_product_is_no_aspect_for_a_set_that_skips_the_product():
+    lexicon = Lexicon({("hotel",): 1}, {"hotel"}, ["hotel"], WordUsage([]))
+    swapped = list(swap_terms([from_marks("The <bed> was [-1 dirty].", 1)], lexicon, 9, 0))
+    assert {(review.text, review.aspects) for review in swapped} == {("The hotel was dirty.", ())}

@@ -45,5 +45,6 @@ def test_no_sentence_of_the_sentiment_benchmark_is_among_them():
     assert [text for text in written if frozenset(lowercase_words(text)) in scored] == []
 
 
-def test_reviews_of_apps_and_accounts_are_left_out_with_web_services():
+def test_a_written_set_is_left_out_with_any_domain_that_it_speaks_of():
     assert set(general_names()) - set(general_names(["services"])) == {"services", "written-online"}
+    assert "written-products" not in general_names(["mams"])

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from transformers import PreTrainedTokenizerBase
+
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import Source
-from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.lexicon.terms import Lexicon
 from dilbert_hf.tagging.loss import Loss
 from dilbert_hf.tagging.rows import Row
@@ -20,7 +21,7 @@ class Material:
     sentences: Sequence[str]  # a sample of the target's
     categories: Sequence[str]
     lexicon: Lexicon
-    tokenizer: FastTokenizer
+    tokenizer: PreTrainedTokenizerBase
     tagged: Sequence[Review]  # some of those sentences, by the tagger that training starts from
     tags_the_product: bool  # whether a judged mention of the product itself is to be a term
     seed: int

@@ -10,8 +10,8 @@ import numpy as np
 
 from dilbert_hf.adaptation.lesson import Lesson, Material
 from dilbert_hf.data.rewriting import with_aspects
-from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.encoders.wrapper import IGNORED
+from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.recipes.settings import SelfTrainingSettings
 from dilbert_hf.tagging.rows import MADE_UP, Row, labeled_rows
@@ -27,21 +27,21 @@ def self_training_lesson(material: Material, settings: SelfTrainingSettings) -> 
     reviews *= settings.sentences // len(reviews)  # a small text is read often, but never alike
     with_terms = [review for review in reviews if review.aspects]
     swapped = swap_terms(with_terms, material.lexicon, 1, material.seed, material.tags_the_product)
+    if (mask_id := tokenizer.mask_token_id) is None:
+        raise DilbertError("the tokenizer has no mask token; set self_training.noise=0")
     plain = list(labeled_rows(reviews, tokenizer, MADE_UP))
     rows = [
-        *_masked(plain, tokenizer, settings.noise, material.seed),
+        *_masked(plain, mask_id, settings.noise, material.seed),
         *labeled_rows(swapped, tokenizer, MADE_UP),
     ]
     return Lesson(unlabeled=rows, ratio=settings.ratio)
 
 
-def _masked(
-    rows: Sequence[Row], tokenizer: FastTokenizer, share: float, seed: int
-) -> Iterator[Row]:
+def _masked(rows: Sequence[Row], mask_id: int, share: float, seed: int) -> Iterator[Row]:
     """A word loses its first piece. Opinions stay, since nothing else tells their sentiment."""
     random = np.random.default_rng(seed)
     for row in rows:
         ids, columns = row["input_ids"], row["columns"]
         is_hidden = (random.random(len(ids)) < share) & (columns["tags"] != IGNORED)
         is_hidden &= columns.get("opinion_tags", OUTSIDE) == OUTSIDE
-        yield row | {"input_ids": np.where(is_hidden, tokenizer.mask_token_id, ids).tolist()}
+        yield row | {"input_ids": np.where(is_hidden, mask_id, ids).tolist()}

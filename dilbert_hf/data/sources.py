@@ -33,6 +33,7 @@ _GENERAL_DOMAINS = (
     ("written-services",),
 )
 _SAME_DOMAIN = {"mams": "restaurants"}
+_ALSO_ABOUT = {"written-products": "restaurants"}  # in some of its sentences
 _WORDS_IN_A_PHRASE = 2.5
 _GAP_BEFORE_CLITIC = re.compile(r"(?<=\w) (?=n't\b)", re.IGNORECASE)
 
@@ -86,7 +87,8 @@ def read_sources(inputs: Iterable[Input]) -> list[Source]:
 def general_names(left_out: Collection[str | None] = ()) -> list[str]:
     """The sets of the mixture, less those of the same domain as a named set in `left_out`."""
     names = {_SAME_DOMAIN.get(name or "", name) for name in left_out}
-    return [name for domain in _GENERAL_DOMAINS if names.isdisjoint(domain) for name in domain]
+    kept = [name for domain in _GENERAL_DOMAINS if names.isdisjoint(domain) for name in domain]
+    return [name for name in kept if _ALSO_ABOUT.get(name, name) in kept]
 
 
 def general_sources(left_out: Collection[str | None] = ()) -> list[Source]:

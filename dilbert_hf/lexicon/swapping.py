@@ -32,12 +32,12 @@ def swap_terms(
     def swapped(review: Review) -> Review:
         edits, marked = [], set()
         for span in disjoint_layers(aspect.span for aspect in review.aspects)[0]:
-            if is_product := bool(names) and draw.random() < _PRODUCT_RATE:
+            if names and draw.random() < _PRODUCT_RATE:
                 (term,) = draw.choices(names, name_weights)
             else:
                 (term,) = draw.choices(terms, cum_weights=term_weights)
             edits.append((span, term.capitalize() if review.text[span[0]].isupper() else term))
-            if product_is_aspect or not is_product:
+            if product_is_aspect or term not in names:
                 marked.add(span)
         kept = with_aspects(review, lambda aspect: aspect.span in marked)
         return replace(rewritten(kept, edits), columns={})

@@ -39,7 +39,7 @@ _ADAPTED_TERMS = _Scale(0.57, 0, -1.09, 0.28)  # learning its own tags makes a t
 _OPINIONS = _Scale(0.58, 0.41, -1.15, 0.3)
 # Doubtful spans are dropped by their score, so a word may be let into a term more readily.
 _TERM_LENIENCY = np.array([-0.7, 0, 0, 0, 0, 0, 0], dtype=np.float32)
-# The general mixture is mostly praise, and a missed complaint costs a user more than a false one.
+# A mixture of public sets is mostly praise, and a missed complaint costs more than a false one.
 _COMPLAINT_LENIENCY = np.array([0, 0, 0, 1, 1, 0, 0], dtype=np.float32)
 # Where a complaint told as an event begins and ends is often unsure, though it is plainly there.
 _PLAINLY_THERE = 0.7

@@ -18,7 +18,7 @@ from dilbert_hf.training.stages.cmlm import run_cmlm
 from dilbert_hf.training.stages.common import Domain
 from dilbert_hf.training.stages.cpp import run_cpp
 from dilbert_hf.training.stages.finetune import UnlabeledTarget, run_finetune
-from dilbert_hf.training.stages.general import starting_tagger
+from dilbert_hf.training.stages.general import is_general_tagger, starting_tagger
 from dilbert_hf.training.stages.similarity import load_table, run_similarity
 from dilbert_hf.training.trainer import check_settings
 
@@ -41,6 +41,8 @@ def run_recipe(
         raise DilbertError(f"product names have no effect: {recipe.name} tags no unlabelled text")
     load_trainable_config(recipe.model)
     load_tokenizer(recipe.model)
+    if recipe.general and recipe.pretrains and is_general_tagger(recipe.model):
+        raise DilbertError(f"{recipe.model}: CMLM and CPP would undo this tagger; give an encoder")
     for settings in filter(None, (recipe.cmlm, recipe.cpp, recipe.general, recipe.finetune)):
         check_settings(settings, seed, run.data)
 

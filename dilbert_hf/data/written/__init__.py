@@ -18,8 +18,10 @@ _SENTIMENTS = {"+": "positive", "-": "negative", "=": "neutral"}
 
 def written_reviews(name: str) -> list[Review]:
     folder = files(__name__).joinpath(name.removeprefix("written-"))
-    texts = [file.read_text("utf-8") for file in sorted(folder.iterdir(), key=str)]
-    lines = [line for text in texts for line in text.splitlines() if not line.startswith("#")]
+    texts = [
+        x.read_text("utf-8") for x in sorted(folder.iterdir(), key=str) if x.name.endswith(".txt")
+    ]
+    lines = [line for text in texts for line in text.splitlines() if line and line[0] != "#"]
     return [from_marks(line, number) for number, line in enumerate(lines)]
 
 
@@ -32,8 +34,9 @@ def from_marks(line: str, review_id: str | int) -> Review:
         if mark[1]:
             terms.append(span)
         else:
-            judged = [int(number) - 1 for number in mark[3].split(",") if number] or [None]
+            judged = [int(number) - 1 for number in mark[3].split(",") if number]
             opinions += [Opinion(*span, term, _SENTIMENTS[mark[2]]) for term in judged]
+            opinions += [Opinion(*span, None, _SENTIMENTS[mark[2]])] * (not judged)
         text, copied = text + words, mark.end()
     aspects = []
     for number, span in enumerate(terms):

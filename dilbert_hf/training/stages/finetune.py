@@ -101,7 +101,8 @@ def run_finetune(
     collator = partial(collate, tokenizer=tokenizer)
     losses += earlier.resume(tagger, heads, own, collator) if earlier else []
     network = TaggerWithLoss(tagger, losses, conventions_of(sources, heads))
-    with blended(tagger, recipe.self_training.blend):
+    # Without its heads, the tagger starts from a new classifier, to which there is no going back.
+    with blended(tagger, recipe.self_training.blend if recipe.self_training.ratio and heads else 0):
         outcome = train(network, rows, collator, settings, seed, stage.checkpoints, pools, losses)
 
     build_in_threshold(tagger, settings.threshold)
