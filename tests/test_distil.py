@@ -41,7 +41,7 @@ def test_a_student_learns_the_teachers_records(dilbert, opinion_tagger, write, t
     things = ["bed", "pool", "staff", "breakfast", "room", "view", "bar", "shower", "coffee", "tv"]
     texts = [f"The {a} was dirty but great {b}. Never again." for a in things for b in things]
     command = ["export", opinion_tagger, "--distil", write("reviews.txt", "\n".join(texts))]
-    command += ["--set=distil.width=0.1", "--set=distil.batch_size=8"]
+    command += ["--set=distil.width=0.06", "--set=distil.batch_size=8"]
 
     def agreement(folder, *flags):
         said = dilbert(*command, *flags, "--output", tmp_path / folder).out
@@ -51,7 +51,7 @@ def test_a_student_learns_the_teachers_records(dilbert, opinion_tagger, write, t
     assert agreement("untrained", "--set=distil.max_steps=1") < 85
     assert agreement("fast", "--set=distil.learning_rate=5e-3") > 95
     assert {path.name for path in tmp_path.iterdir()} == {"reviews.txt", "untrained", "fast"}
-    assert json.loads((tmp_path / "fast" / "config.json").read_text())["intermediate_size"] == 6
+    assert json.loads((tmp_path / "fast" / "config.json").read_text())["intermediate_size"] == 4
     one = write("one.txt", texts[1])
     (taught,) = json_lines(dilbert("extract", tmp_path / "fast", one, "--backend=onnx-int8").out)
     links = [(opinion["text"], opinion["aspect"]) for opinion in taught["opinions"]]

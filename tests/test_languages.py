@@ -4,6 +4,7 @@ The sentences here are model-written.
 """
 
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -91,7 +92,7 @@ def test_the_general_tagger_does_not_learn_its_neutral_terms_in_another_language
     tagged = [Review(1, "bed and pool", found)]
     material = SimpleNamespace(tagged=tagged, tokenizer=load_tokenizer(tiny()))
     recipe = choose_recipe("default", on_general=on_general, languages=[language])
-    (row,) = self_training_lesson(material, recipe.self_training).unlabeled
+    (row,) = self_training_lesson(material, replace(recipe.self_training, noise=0)).unlabeled
     assert list(row["columns"]["tags"]).count(BEGIN) == learnt
 
 
