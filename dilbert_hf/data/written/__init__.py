@@ -34,9 +34,9 @@ def from_marks(line: str, review_id: str | int) -> Review:
         if mark[1]:
             terms.append(span)
         else:
-            judged = [int(number) - 1 for number in mark[3].split(",") if number]
-            opinions += [Opinion(*span, term, _SENTIMENTS[mark[2]]) for term in judged]
-            opinions += [Opinion(*span, None, _SENTIMENTS[mark[2]])] * (not judged)
+            for term in mark[3].split(","):
+                judged = int(term) - 1 if term else None
+                opinions.append(Opinion(*span, judged, _SENTIMENTS[mark[2]]))
         text, copied = text + words, mark.end()
     aspects = []
     for number, span in enumerate(terms):
