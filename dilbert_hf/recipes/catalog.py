@@ -5,6 +5,7 @@ from dataclasses import replace
 from dilbert_hf.recipes.settings import (
     BERT_BASE,
     CmlmSettings,
+    CppSettings,
     FinetuneSettings,
     LexiconSettings,
     Recipe,
@@ -41,6 +42,23 @@ _DEFAULT = Recipe(
 )
 _BASE_SIZE_SCHEDULE = {"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
 _PLAIN_MLM = CmlmSettings(strategy="random", alpha=0.15)
+_PAPER_SMALL = Recipe(
+    name="paper-small",
+    model="distilbert/distilbert-base-uncased",
+    similarity=_DEFAULT.similarity,
+    cmlm=CmlmSettings(
+        trainer={"max_steps": 100, "learning_rate": 2e-3},
+        max_length=32,
+        scoring="own",
+        embeddings_only=True,
+    ),
+    cpp=CppSettings(sentences=480),
+    finetune=FinetuneSettings(
+        trainer={"max_steps": 100, "learning_rate": 1e-4, "warmup_steps": 0.06},
+        freeze_embeddings=True,
+        dropout=0.0,
+    ),
+)
 
 RECIPES = {
     recipe.name: recipe
@@ -53,6 +71,7 @@ RECIPES = {
             finetune=replace(_DEFAULT.finetune, trainer=_BASE_SIZE_SCHEDULE),
         ),
         Recipe(name="paper"),
+        _PAPER_SMALL,
         Recipe(name="cmlm", cpp=None),
         Recipe(name="cpp", cmlm=None),
         Recipe(name="bert-st", cmlm=_PLAIN_MLM, cpp=None),
@@ -87,6 +106,10 @@ ON_GENERAL = {
 }
 
 
+def _with_multilingual_vectors(recipe: Recipe) -> Recipe:
+    return replace(recipe, similarity=replace(recipe.similarity, vectors=MULTILINGUAL_MINILM))
+
+
 def across_languages(name: str, on_general: bool) -> Recipe:
     """What a recipe becomes for text that is not all English.
 
@@ -94,7 +117,8 @@ def across_languages(name: str, on_general: bool) -> Recipe:
     and the terms that it finds in the target's text take the lexicon's place.
     """
     if name not in ON_GENERAL:
-        return replace(RECIPES[name], model="google-bert/bert-base-multilingual-cased")
+        recipe = replace(RECIPES[name], model="google-bert/bert-base-multilingual-cased")
+        return _with_multilingual_vectors(recipe) if recipe.similarity.vectors == MINILM else recipe
     model, general_steps, rate, adapting_rate = {
         DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 2000, 1e-4, 5e-5),
         "best": ("FacebookAI/xlm-roberta-base", 1200, 4e-5, 2e-5),
@@ -102,9 +126,8 @@ def across_languages(name: str, on_general: bool) -> Recipe:
     recipe = ON_GENERAL[name]
     steps = general_steps if on_general else RECIPES[name].finetune.trainer["max_steps"]
     return replace(
-        recipe,
+        _with_multilingual_vectors(recipe),
         model=model,
-        similarity=replace(recipe.similarity, vectors=MULTILINGUAL_MINILM),
         general=_stage(recipe, steps, rate, _GENERAL_PATTERNS),
         finetune=_stage(recipe, 300, adapting_rate, _ADAPTING_PATTERNS),
         # The general tagger says "neutral" where it cannot read a foreign judgement.

@@ -69,6 +69,7 @@ class CmlmSettings(StageSettings):
     max_length: int = _setting(128, "pieces in a row; longer reviews are split", (4, 8192))
     text: Literal["both", "source", "target"] = _setting("both", "whose text is read")
     scoring: Literal["both", "own"] = _setting("both", "whose categories score a domain's words")
+    embeddings_only: bool = _later_setting(False, "train the word embeddings, and not the layers")
 
 
 @dataclass(frozen=True, kw_only=True)

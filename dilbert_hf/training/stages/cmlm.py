@@ -49,7 +49,7 @@ def run_cmlm(
         tokenizer = load_tokenizer(model)
         options = {"tokenizer": tokenizer, "max_length": settings.max_length}
         rows = once(lambda: _rows(domains, tables, options, stage.key.fingerprint))
-        network = MaskedLM(model)
+        network = MaskedLM(model, settings.embeddings_only)
         collator = DataCollatorForCategoryMasking(
             tokenizer, settings.alpha, settings.strategy, seed
         )
