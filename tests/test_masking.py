@@ -111,6 +111,34 @@ def test_sparse_logits_give_the_stock_loss_and_a_stock_checkpoint(tiny, table, f
     assert output["loss"].item() == pytest.approx(stock(**batch).loss.item(), rel=1e-5)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_embeddings_alone_learn_as_the_output_layer(tiny, table, family):
+    tokenizer, model = load_tokenizer(tiny(family)), MaskedLM(tiny(family), embeddings_only=True)
+    batch = DataCollatorForCategoryMasking(tokenizer)(rows_of(HOTEL_TEXTS[:5], tokenizer, table))
+    stock = MaskedLM(tiny(family)).eval()
+    stock.load_state_dict(model.state_dict())
+    loss = model.train()(**batch)["loss"]
+    assert loss.item() == pytest.approx(stock(**batch)["loss"].item())  # so there is no dropout
+    loss.backward()
+    embeddings = model.get_input_embeddings().weight
+    assert embeddings.grad.any()
+    assert all(
+        weights.grad is None
+        for weights in model.base_model.parameters()
+        if weights is not embeddings
+    )
+    # A softmax's gradients sum to zero over the words, and those through the encoder would not.
+    assert embeddings.grad.sum(dim=0).abs().max() < 1e-4
+
+
+def test_embeddings_that_are_no_output_layer_are_refused(tiny, tmp_path):
+    AutoModelForMaskedLM.from_pretrained(tiny(), tie_word_embeddings=False).save_pretrained(
+        tmp_path
+    )
+    with pytest.raises(DilbertError, match="embeddings_only needs"):
+        MaskedLM(str(tmp_path), embeddings_only=True)
+
+
 def test_a_batch_of_stop_words_has_finite_loss_and_gradients(tiny, tokenizer, table):
     model = MaskedLM(tiny())
     rows = rows_of(["it is what it is"], tokenizer, table)
