@@ -7,6 +7,7 @@ A result that is already in the file is not run again, so the same command resum
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
@@ -154,6 +155,7 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
     ]
     return {
         "scores": scores,
+        **next((_cmlm_cost(stages, s) for s in stages if s["stage"] == "cmlm"), {}),
         "minutes": round(sum(stage["minutes"] for stage in stages), 1),
         "mixed_precision": stages[-1]["outcome"].get("mixed_precision", "no"),
         "data": {
@@ -161,6 +163,14 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
             "unlabeled": [domain.corpus.facts() for domain in domains],
         },
     }
+
+
+def _cmlm_cost(stages: Sequence[Result], cmlm: Result) -> Result:
+    """A word counts each time that it is read. The minutes are those of CMLM and CPP."""
+    outcome, words = cmlm["outcome"], sum(text["words"] for text in cmlm["text"])
+    passes = outcome["steps"] / math.ceil(outcome["rows"] / outcome["batch_size"])
+    minutes = sum(stage["minutes"] for stage in stages if stage["stage"] in ("cmlm", "cpp"))
+    return {"words_read": round(words * passes), "pretraining_minutes": round(minutes, 1)}
 
 
 def provenance() -> Result:

@@ -1,4 +1,4 @@
-"""The tables and the plot of docs/benchmark.md, from the results that benchmark.py keeps."""
+"""The tables of docs/benchmark.md, from the results that benchmark.py keeps."""
 
 import math
 import re
@@ -9,10 +9,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from benchmark_plots import Curves, plot_curves, plot_pairs
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
 
 Result = dict[str, Any]
 Rows = dict[tuple[str, str], dict[str, list[Result]]]  # by recipe and encoder, then by pair
+Points = dict[tuple[str, str], dict[int, list[Result]]]  # likewise, then by the words read
 
 PAPER_PAIRS = ["M-L", "L-M", "R-L", "L-R"]
 LEFT_OUT_DOMAINS = {
@@ -28,6 +30,9 @@ LANGUAGE_SETS = {
     "Russian": "restaurants-ru",
 }
 
+_CURVE_PAIR = "L-R"
+_BUDGETS = ("cmlm.max_steps=", "cmlm.num_train_epochs=")
+
 # Table 1 of Lekhtman, Ziser and Reichart (2021).
 _QUOTED = {
     "No adaptation, BERT-base (quoted)": [32.21, 22.70, 32.12, 34.25],
@@ -36,10 +41,17 @@ _QUOTED = {
 
 
 def render_page(results: Sequence[Result], page: Path) -> None:
-    """Fills the page's marked sections, and draws the plot beside it."""
-    sections = _sections([result for result in results if result["split"] == "test"])
-    _fill(page, {name: _table(_rows(shown)) for name, shown in sections.items()})
-    _plot(_rows(sections["results"]), page.with_suffix(".svg"))
+    """Fills the page's marked sections, and draws the plots beside it."""
+    tested = [result for result in results if result["split"] == "test"]
+    sections, curves = _sections(tested), _curves(tested)
+    tables = {name: _table(_rows(shown)) for name, shown in sections.items()}
+    _fill(page, tables | {"curve": _curve_table(curves)})
+    plain = _rows([r for r in (*sections["results"], *sections["small"]) if not r["set"]])
+    means = {", ".join(label): _means(row, PAPER_PAIRS) for label, row in plain.items()}
+    whole = {name: row for name, row in means.items() if row}
+    plot_pairs(PAPER_PAIRS, _QUOTED, whole, page.with_suffix(".svg"))
+    if curves:
+        plot_curves(_curve_means(curves), page.with_name(f"{page.stem}-curve.svg"))
 
 
 def render_left_out(results: Sequence[Result], page: Path) -> None:
@@ -94,15 +106,23 @@ def _sections(results: Sequence[Result]) -> dict[str, list[Result]]:
     for name in ("ablation", "text"):
         pairs = {result["pair"] for result in sections[name]}
         sections[name] += [r for r in plain if r["recipe"] == DEFAULT_RECIPE and r["pair"] in pairs]
-    sections["sentiment"] = [
-        result | {"scores": scores}
-        for result in plain
-        if (scores := result["scores"].get("with_sentiment"))
-    ]
+    sections["sentiment"] = _scored_by("with_sentiment", plain)
+    compared = [r for r in results if r["recipe"] in ("paper", "paper-small", "vanilla")]
+    sections["without_names"] = _scored_by(
+        "without_category_names", [r for r in compared if r["pair"] == _CURVE_PAIR and not r["set"]]
+    )
     return sections
 
 
+def _scored_by(part: str, results: Sequence[Result]) -> list[Result]:
+    return [r | {"scores": scores} for r in results if (scores := r["scores"].get(part))]
+
+
 def _section_of(result: Result) -> str:
+    if result["pair"] == _CURVE_PAIR and any(s.startswith(_BUDGETS) for s in result["set"]):
+        return "curve"
+    if result["model"] == RECIPES["paper-small"].model:
+        return "small"
     if result["model"] != RECIPES[result["recipe"]].model:
         return "encoders"
     if result["pair"] not in PAPER_PAIRS:
@@ -119,6 +139,41 @@ def _rows(results: Sequence[Result]) -> Rows:
         encoder = result["model"].rpartition("/")[2]
         rows[recipe, encoder][result["pair"]].append(result)
     return rows
+
+
+def _curves(results: Sequence[Result]) -> Points:
+    """Runs that differ only in how long CMLM reads, beside `vanilla` on the same encoder."""
+    series: Points = defaultdict(lambda: defaultdict(list))
+    for result in (result for result in results if result["pair"] == _CURVE_PAIR):
+        others = [setting for setting in result["set"] if not setting.startswith(_BUDGETS)]
+        (label,) = _rows([result | {"set": others}])
+        if "words_read" in result or result["recipe"] == "vanilla":
+            series[label][result.get("words_read", 0)].append(result)
+    varied = [
+        label
+        for label, points in series.items()
+        if any(_section_of(run) == "curve" for runs in points.values() for run in runs)
+    ]
+    encoders = {encoder for _, encoder in varied}
+    baselines = [label for label, points in series.items() if 0 in points and label[1] in encoders]
+    return {label: series[label] for label in sorted(baselines + varied, key=lambda x: x[1])}
+
+
+def _curve_means(curves: Points) -> dict[str, Curves]:
+    means: dict[str, Any] = defaultdict(dict)
+    for (recipe, encoder), points in curves.items():
+        name = recipe.partition(" --")[0]
+        means[encoder][name] = {words: statistics.mean(_f1(runs)) for words, runs in points.items()}
+    return means
+
+
+def _curve_table(curves: Points) -> str:
+    lines = [["Recipe", "Encoder", "Words read", "Minutes of CMLM and CPP", _CURVE_PAIR]]
+    for (recipe, encoder), points in curves.items():
+        for words, runs in sorted(points.items()):
+            minutes = statistics.median(run.get("pretraining_minutes", 0) for run in runs)
+            lines.append([f"`{recipe}`", encoder, f"{words:,}", f"{minutes:.1f}", _cell(runs)])
+    return _markdown(lines) if curves else "Not run.\n"
 
 
 def _f1(runs: Sequence[Result]) -> list[float]:
@@ -150,36 +205,16 @@ def _markdown(lines: Sequence[Sequence[str]]) -> str:
 
 def _cell(runs: Sequence[Result]) -> str:
     """F1 as mean ± standard deviation (seeds), with a dagger for mixed precision."""
-    values = _f1(runs)
-    spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
-    mark = "†" * any(run.get("mixed_precision", "no") != "no" for run in runs)
-    return f"{statistics.mean(values):.1f}{spread} ({len(values)}){mark}" if values else ""
+    parts = []
+    for mark in ("", "†"):
+        values = _f1([r for r in runs if (r.get("mixed_precision", "no") != "no") == bool(mark)])
+        spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+        if values:
+            parts.append(f"{statistics.mean(values):.1f}{spread} ({len(values)}){mark}")
+    return ", ".join(parts)
 
 
 def _means(row: dict[str, list[Result]], pairs: Sequence[str]) -> list[float]:
     """Empty unless all the pairs were run."""
     is_whole = all(row[pair] for pair in pairs)
     return [statistics.mean(_f1(row[pair])) for pair in pairs] if is_whole else []
-
-
-def _plot(rows: Rows, path: Path) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    ours = {", ".join(label): _means(row, PAPER_PAIRS) for label, row in rows.items()}
-    series = _QUOTED | {name: means for name, means in ours.items() if means}
-    figure = Figure(figsize=(8, 3.4), layout="constrained")
-    axes, width = figure.subplots(), 0.8 / len(series)
-    for number, (name, means) in enumerate(series.items()):
-        values = [*means, statistics.mean(means)]
-        places = [at + (number + 0.5) * width - 0.4 for at in range(len(values))]
-        color = str(0.85 - 0.25 * number) if name in _QUOTED else f"C{number - len(_QUOTED)}"
-        bars = axes.bar(places, values, width, label=name, color=color)
-        axes.bar_label(bars, fmt="%.1f", fontsize=8, rotation=90, padding=2)
-    axes.set_xticks(range(len(PAPER_PAIRS) + 1), [*PAPER_PAIRS, "Mean"])
-    axes.set_ylabel("Exact-match F1")
-    axes.margins(y=0.12)  # room for the labels
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=8)
-    with rc_context({"svg.hashsalt": "", "svg.fonttype": "none"}):  # the same file each time
-        figure.savefig(path, metadata={"Date": None, "Creator": None})

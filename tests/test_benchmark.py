@@ -13,7 +13,7 @@ from helpers import HOTELS, PHONES, ROOT, json_lines, record
 
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import named
-from dilbert_hf.recipes.catalog import BERT_BASE, MINILM
+from dilbert_hf.recipes.catalog import BERT_BASE, MINILM, RECIPES
 
 
 @pytest.fixture
@@ -71,6 +71,18 @@ def test_pairs_share_what_does_not_depend_on_them(host, script, tiny, tmp_path):
     assert two_targets.out.count("without_category_names") == 2
 
 
+def test_the_curve_has_the_words_that_were_read(host, script, tiny, tmp_path):
+    (page := tmp_path / "page.md").write_text("<!-- curve -->\n<!-- /curve -->\n")
+    flags = ["--model", tiny(), "--page", page, "--seeds", 0, "--runs", tmp_path / "runs"]
+    flags += ["--results", tmp_path / "results.jsonl", "--pairs", "L-R", "--recipes", "paper-small"]
+    flags += ["--set", f"similarity.vectors={tiny()}", "--set", "finetune.max_steps=2"]
+    script("benchmark.py", *flags, "--set", "cmlm.num_train_epochs=2")
+    (result,) = json_lines((tmp_path / "results.jsonl").read_text())
+    words = sum(text["words"] for text in result["data"]["unlabeled"])
+    assert f"| {2 * words:,} |" in page.read_text()
+    assert "paper-small" in (tmp_path / "page-curve.svg").read_text()
+
+
 def test_an_in_domain_run_never_trains_on_a_scored_sentence(
     host, script, tiny, tmp_path, monkeypatch
 ):
@@ -95,11 +107,13 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
         "encoders": ("paper", MINILM, "L-R", []),
         "ablation": ("default", MINILM, "L-R", ["cpp=on"]),
         "text": ("default", MINILM, "R-L", ["finetune.target_sentences=9"]),
+        "small": ("vanilla", RECIPES["paper-small"].model, "R-L", []),
+        "curve": ("paper", BERT_BASE, "L-R", ["cmlm.max_steps=9"]),
     }
     results = [
         dict(zip(("recipe", "model", "pair", "set"), run, strict=True))
         | {"split": split, "scores": {"f1": number / 10 * (split == "test")}}
-        | {"mixed_precision": "bf16" if number == 2 else "no"}
+        | {"mixed_precision": "bf16" if number == 2 else "no", "words_read": 9}
         for number, run in enumerate(runs.values(), start=1)
         for split in ("test", "dev")
     ]
@@ -114,7 +128,10 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
         "encoders": ["30"],
         "ablation": ["10", "40"],
         "text": ["50"],
+        "small": ["60"],
+        "curve": ["70"],
         "sentiment": [],
+        "without_names": [],
     }
     assert [name for name, table in tables.items() if "†" in table] == ["domains"]
 
