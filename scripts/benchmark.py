@@ -123,8 +123,9 @@ def labeled_splits(recipe: Recipe, run: Run) -> tuple[list[Review], list[Review]
 
 
 def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> Result:
+    from benchmark_text import shared_text
     from dilbert_hf.lexicon.products import NameCorrections
-    from dilbert_hf.training.pipeline import gather_text, run_recipe
+    from dilbert_hf.training.pipeline import run_recipe
     from dilbert_hf.training.run_folder import RunFolder, annotate
     from dilbert_hf.training.stages.common import Domain
     from dilbert_hf.workflows.evaluating import evaluate
@@ -136,7 +137,7 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
         out.neighbours = sorted(folder.parent.iterdir())
         domains = [
             Domain(
-                gather_text(out, name, Input(raw.get(letter, name)).texts(), held_out),
+                shared_text(out, name, raw.get(letter, name), held_out),
                 # A recipe that ignores the target can then share its tagger between targets.
                 read_categories(name) if recipe.needs_similarity else (),
             )

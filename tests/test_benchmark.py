@@ -14,6 +14,7 @@ from helpers import HOTELS, PHONES, ROOT, json_lines, record
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import named
 from dilbert_hf.recipes.catalog import BERT_BASE, MINILM, RECIPES
+from dilbert_hf.training.callbacks import Checkpoints
 
 
 @pytest.fixture
@@ -165,6 +166,40 @@ def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, 
     assert scored[-2:] == [2, 2]
     assert results[-1]["data"]["unlabeled"][1]["texts"] <= 40
     assert "| `vanilla --grid --raw R` |" in page.read_text()
+
+
+def test_the_full_protocol_goes_on_where_it_was_cut_off(host, script, tiny, tmp_path, monkeypatch):
+    def cut_off_once(self, args, *rest, **more):
+        mark_whole(self, args, *rest, **more)
+        if not cuts:
+            cuts.append(Path(args.output_dir).parent.name)
+            raise KeyboardInterrupt
+
+    cuts, mark_whole = [], Checkpoints.on_save
+    monkeypatch.setattr(Checkpoints, "on_save", cut_off_once)
+    (page := tmp_path / "page.md").touch()
+    flags = [
+        "--recipes",
+        "paper",
+        "--pairs",
+        "L-R",
+        "--model",
+        tiny(),
+        "--page",
+        page,
+        "--seeds",
+        0,
+    ]
+    flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl"]
+    flags += ["--raw", f"L={PHONES}", f"R={HOTELS}", "--set", "finetune.max_steps=2"]
+    with pytest.raises(KeyboardInterrupt):
+        script("benchmark.py", *flags)
+    log = script("benchmark.py", *flags).err  # of both commands
+    assert cuts[0].startswith("cmlm")
+    counts = [log.count(line) for line in ("words of unlabelled", "Scoring words", "Resuming from")]
+    assert counts == [2, 1, 1]
+    (result,) = json_lines((tmp_path / "results.jsonl").read_text())
+    assert result["words_read"] == sum(text["words"] for text in result["data"]["unlabeled"])
 
 
 @pytest.mark.parametrize("case", ["extraction", "reviews", "cmlm", "finetune", "similarity"])
