@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
@@ -47,6 +48,7 @@ PAPER_GRID: dict[str, Sequence[float]] = {
     "finetune.batch_size": (16, 32, 64),
     "finetune.num_train_epochs": (2, 3, 4),
 }
+_identify_once = cache(identify)  # a grid asks hundreds of times, of files of a gigabyte
 
 
 @dataclass(frozen=True)
@@ -133,15 +135,17 @@ def run_pair(recipe: Recipe, run: Run, raw: Mapping[str, str], folder: Path) -> 
     letters = run.pair.split("-")
     source, target = (DOMAINS[letter] for letter in letters)
     labeled, scored, held_out = labeled_splits(recipe, run)
+    reads_text = recipe.pretrains or recipe.tags_target_text
+    places = [raw[x] if reads_text and x in raw else DOMAINS[x] for x in letters]
     with RunFolder.claim(folder, recipe=recipe.name, source=source, target=target) as out:
         out.neighbours = sorted(folder.parent.iterdir())
         domains = [
             Domain(
-                shared_text(out, name, raw.get(letter, name), held_out),
+                shared_text(out, name, place, _identify_once(place), held_out),
                 # A recipe that ignores the target can then share its tagger between targets.
                 read_categories(name) if recipe.needs_similarity else (),
             )
-            for letter, name in zip(letters, (source, target), strict=True)
+            for place, name in zip(places, (source, target), strict=True)
         ]
         own = domains[0] if recipe.pretrains else None
         tagger = run_recipe(
@@ -194,7 +198,7 @@ def result_of(args: argparse.Namespace, run: Run, chosen: Sequence[str] = ()) ->
         stages = [stage for stage in ("cmlm", "cpp", "finetune") if getattr(recipe, stage)]
         recipe = with_settings(recipe, {f"{stage}.learning_rate": rate for stage in stages})
         flags.append(f"--learning-rate {rate}")
-    variant = [flags, [identify(args.raw[letter]) for letter in sorted(args.raw)]] if flags else []
+    variant = [flags, [_identify_once(args.raw[x]) for x in sorted(args.raw)]] if flags else []
     key = fingerprint(recipe.recorded(), run.pair, run.seed, run.split, *variant)
     precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     for result in read_results(args.results):

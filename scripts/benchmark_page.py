@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark_plots import Curves, plot_curves, plot_pairs
-from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
+from dilbert_hf.recipes.catalog import RECIPES
 
 Result = dict[str, Any]
 Rows = dict[tuple[str, str], dict[str, list[Result]]]  # by recipe and encoder, then by pair
@@ -104,8 +104,8 @@ def _sections(results: Sequence[Result]) -> dict[str, list[Result]]:
         sections[_section_of(result)].append(result)
     plain = [r for r in (*sections["results"], *sections["domains"]) if not r["set"]]
     for name in ("ablation", "text"):
-        pairs = {result["pair"] for result in sections[name]}
-        sections[name] += [r for r in plain if r["recipe"] == DEFAULT_RECIPE and r["pair"] in pairs]
+        changed = {(result["recipe"], result["pair"]) for result in sections[name]}
+        sections[name] += [r for r in plain if (r["recipe"], r["pair"]) in changed]
     sections["sentiment"] = _scored_by("with_sentiment", plain)
     compared = [r for r in results if r["recipe"] in ("paper", "paper-small", "vanilla")]
     sections["without_names"] = _scored_by(
@@ -119,7 +119,9 @@ def _scored_by(part: str, results: Sequence[Result]) -> list[Result]:
 
 
 def _section_of(result: Result) -> str:
-    if result["pair"] == _CURVE_PAIR and any(s.startswith(_BUDGETS) for s in result["set"]):
+    is_ours = RECIPES[result["recipe"]].tags_target_text
+    has_budget = any(setting.startswith(_BUDGETS) for setting in result["set"])
+    if result["pair"] == _CURVE_PAIR and has_budget and not is_ours:
         return "curve"
     if result["model"] == RECIPES["paper-small"].model:
         return "small"
@@ -127,7 +129,7 @@ def _section_of(result: Result) -> str:
         return "encoders"
     if result["pair"] not in PAPER_PAIRS:
         return "domains"
-    if result["recipe"] == DEFAULT_RECIPE and result["set"]:
+    if is_ours and result["set"]:
         return "text" if any("target_sentences" in s for s in result["set"]) else "ablation"
     return "results"
 
@@ -142,12 +144,13 @@ def _rows(results: Sequence[Result]) -> Rows:
 
 
 def _curves(results: Sequence[Result]) -> Points:
-    """Runs that differ only in how long CMLM reads, beside `vanilla` on the same encoder."""
+    """Runs that differ only in how long CMLM reads, beside those that read nothing at all."""
     series: Points = defaultdict(lambda: defaultdict(list))
     for result in (result for result in results if result["pair"] == _CURVE_PAIR):
         others = [setting for setting in result["set"] if not setting.startswith(_BUDGETS)]
         (label,) = _rows([result | {"set": others}])
-        if "words_read" in result or result["recipe"] == "vanilla":
+        reads_nothing = result["recipe"] == "vanilla" or {"cmlm=off", "cpp=off"} <= {*others}
+        if "words_read" in result or reads_nothing:
             series[label][result.get("words_read", 0)].append(result)
     varied = [
         label
@@ -162,8 +165,7 @@ def _curves(results: Sequence[Result]) -> Points:
 def _curve_means(curves: Points) -> dict[str, Curves]:
     means: dict[str, Any] = defaultdict(dict)
     for (recipe, encoder), points in curves.items():
-        name = recipe.partition(" --")[0]
-        means[encoder][name] = {words: statistics.mean(_f1(runs)) for words, runs in points.items()}
+        means[encoder][recipe] = {words: _mean_f1(runs) for words, runs in points.items()}
     return means
 
 
@@ -178,6 +180,12 @@ def _curve_table(curves: Points) -> str:
 
 def _f1(runs: Sequence[Result]) -> list[float]:
     return [100 * run["scores"]["f1"] for run in runs]
+
+
+def _mean_f1(runs: Sequence[Result]) -> float:
+    """A seed that was run in two precisions counts once."""
+    seeds = {run["seed"] for run in runs}
+    return statistics.mean(statistics.mean(_f1([r for r in runs if r["seed"] == s])) for s in seeds)
 
 
 def _table(rows: Rows) -> str:
@@ -217,4 +225,4 @@ def _cell(runs: Sequence[Result]) -> str:
 def _means(row: dict[str, list[Result]], pairs: Sequence[str]) -> list[float]:
     """Empty unless all the pairs were run."""
     is_whole = all(row[pair] for pair in pairs)
-    return [statistics.mean(_f1(row[pair])) for pair in pairs] if is_whole else []
+    return [_mean_f1(row[pair]) for pair in pairs] if is_whole else []

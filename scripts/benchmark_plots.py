@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -48,10 +49,11 @@ def plot_curves(by_encoder: Mapping[str, Curves], path: Path) -> None:
     """A recipe that reads no words is drawn as a level line."""
     with _figure(path, len(by_encoder)) as row:
         for axes, (encoder, curves) in zip(row, by_encoder.items(), strict=True):
-            for name, points in curves.items():
+            for number, (name, points) in enumerate(curves.items()):
+                style: dict[str, Any] = {"color": f"C{number}", "label": name}
                 if 0 in points:
-                    axes.axhline(points[0], color="0.5", linestyle=":", label=name)
+                    axes.axhline(points[0], linestyle=":", **style)
                 else:
-                    axes.plot(*zip(*sorted(points.items()), strict=True), "o-", label=name)
+                    axes.plot(*zip(*sorted(points.items()), strict=True), "o-", **style)
             axes.set(title=encoder, xscale="log", xlabel="Words read by the masked LM")
-            axes.legend(frameon=False, fontsize=7)
+            axes.legend(frameon=False, fontsize=7, loc="upper center", bbox_to_anchor=(0.5, -0.2))

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
 from datasets import Dataset
@@ -10,17 +11,20 @@ from datasets import Dataset
 from dilbert_hf.data.corpus import Corpus
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
-from dilbert_hf.fingerprints import fingerprint, identify
+from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.training.pipeline import gather_text
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
 
 
-def shared_text(run: RunFolder, name: str, place: str, held_out: Sequence[Review]) -> Corpus:
-    """As `gather_text`, from a file or a named data set."""
+def shared_text(
+    run: RunFolder, name: str, place: str, identity: str, held_out: Sequence[Review]
+) -> Corpus:
+    """As `gather_text`, from a named data set or from a file whose hash is `identity`."""
     if not Path(place).is_file():
         return gather_text(run, name, Input(place).texts(), held_out)
-    key = once(lambda: fingerprint(identify(place), sorted({review.text for review in held_out})))
+    # Another version may read the file, or split its sentences, in another way.
+    key = fingerprint(version("dilbert_hf"), identity, sorted({review.text for review in held_out}))
     shared = run.path.parent / "text" / key
     if once(shared.with_suffix(".json").exists):
         return once(lambda: _copy_into(run, shared))

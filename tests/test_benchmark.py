@@ -114,7 +114,7 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
     results = [
         dict(zip(("recipe", "model", "pair", "set"), run, strict=True))
         | {"split": split, "scores": {"f1": number / 10 * (split == "test")}}
-        | {"mixed_precision": "bf16" if number == 2 else "no", "words_read": 9}
+        | {"mixed_precision": "bf16" if number == 2 else "no", "words_read": 9, "seed": 0}
         for number, run in enumerate(runs.values(), start=1)
         for split in ("test", "dev")
     ]
@@ -164,7 +164,7 @@ def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, 
     assert [result["split"] for result in results] == ["source"] * (len(results) - 2) + ["test"] * 2
     assert {*scored[:-2]} == {2, 3, 4}
     assert scored[-2:] == [2, 2]
-    assert results[-1]["data"]["unlabeled"][1]["texts"] <= 40
+    assert not (tmp_path / "runs" / "text").exists()  # the recipe has no use for the raw file
     assert "| `vanilla --grid --raw R` |" in page.read_text()
 
 
@@ -178,18 +178,8 @@ def test_the_full_protocol_goes_on_where_it_was_cut_off(host, script, tiny, tmp_
     cuts, mark_whole = [], Checkpoints.on_save
     monkeypatch.setattr(Checkpoints, "on_save", cut_off_once)
     (page := tmp_path / "page.md").touch()
-    flags = [
-        "--recipes",
-        "paper",
-        "--pairs",
-        "L-R",
-        "--model",
-        tiny(),
-        "--page",
-        page,
-        "--seeds",
-        0,
-    ]
+    flags = ["--recipes", "paper", "--pairs", "L-R", "--seeds", 0]
+    flags += ["--model", tiny(), "--page", page]
     flags += ["--runs", tmp_path / "runs", "--results", tmp_path / "results.jsonl"]
     flags += ["--raw", f"L={PHONES}", f"R={HOTELS}", "--set", "finetune.max_steps=2"]
     with pytest.raises(KeyboardInterrupt):
@@ -199,6 +189,7 @@ def test_the_full_protocol_goes_on_where_it_was_cut_off(host, script, tiny, tmp_
     counts = [log.count(line) for line in ("words of unlabelled", "Scoring words", "Resuming from")]
     assert counts == [2, 1, 1]
     (result,) = json_lines((tmp_path / "results.jsonl").read_text())
+    assert result["data"]["unlabeled"][1]["texts"] <= 40
     assert result["words_read"] == sum(text["words"] for text in result["data"]["unlabeled"])
 
 
