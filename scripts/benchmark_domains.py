@@ -98,12 +98,14 @@ def run_set(
     sources = general_sources(left_out)
     scored = scored_reviews(name, split)
     known = {tuple(lowercase_words(r.text)) for source in sources for r in source.reviews}
-    general = run_general(recipe, sources)
     with RunFolder.claim(folder, recipe=recipe.name, target=name) as run:
         held_out = [*scored, *Input(name).labeled("test")]
         corpus = gather_text(run, name, Input(name).texts(), held_out)
-        target, on_it = Domain(corpus, read_categories(name)), replace(recipe, model=str(general))
-        adapted = run_recipe(run, on_it, sources, None, target, NameCorrections(), seed)
+        target = Domain(corpus, read_categories(name))
+        adapted = run_recipe(run, recipe, sources, None, target, NameCorrections(), seed)
+    # The general tagger is in the cache by now. With CMLM or CPP, it was trained after them.
+    encoder = next((folder / x for x in ("cpp", "cmlm") if getattr(recipe, x)), recipe.model)
+    general = run_general(replace(recipe, model=str(encoder)), sources)
     return {
         "general": evaluate(general, scored),
         "adapted": evaluate(adapted, scored),

@@ -147,6 +147,21 @@ def test_the_committed_page_shows_the_committed_results(script, tmp_path):
     assert "DILBERT, BERT-base (quoted)" in page.with_suffix(".svg").read_text()
 
 
+@pytest.mark.parametrize("stages", [[], ["cmlm=on", "cmlm.max_steps=2"]])
+def test_a_left_out_domain_is_scored_before_and_after_adapting(
+    host, script, tiny, tmp_path, monkeypatch, stages
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (page := tmp_path / "page.md").write_text("<!-- left_out -->\n<!-- /left_out -->\n")
+    settings = ["general.max_steps=2", "general.patterns=20", "finetune.max_steps=2", *stages]
+    flags = ["--model", tiny(), "--page", page, "--sets", "grocery", "--runs", tmp_path / "runs"]
+    flags += ["--results", tmp_path / "results.jsonl", f"--set=similarity.vectors={tiny()}"]
+    script("benchmark_domains.py", *flags, *(f"--set={setting}" for setting in settings))
+    (general,) = (tmp_path / "cache").glob("dilbert_hf/general/*/model")
+    assert ("cmlm" in [stage["stage"] for stage in record(general)["stages"]]) == bool(stages)
+    assert re.findall(r"` \| (\w+) \|", page.read_text()) == ["general", "adapted"]
+
+
 def test_the_grid_is_searched_on_the_source_alone(host, script, tiny, tmp_path, monkeypatch):
     scored = []
 
