@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -173,9 +173,13 @@ def _curve_table(curves: Points) -> str:
     lines = [["Recipe", "Encoder", "Words read", "Minutes of CMLM and CPP", _CURVE_PAIR]]
     for (recipe, encoder), points in curves.items():
         for words, runs in sorted(points.items()):
-            minutes = statistics.median(run.get("pretraining_minutes", 0) for run in runs)
-            lines.append([f"`{recipe}`", encoder, f"{words:,}", f"{minutes:.1f}", _cell(runs)])
+            minutes = _by_precision(runs, _median_minutes)
+            lines.append([f"`{recipe}`", encoder, f"{words:,}", minutes, _cell(runs)])
     return _markdown(lines) if curves else "Not run.\n"
+
+
+def _median_minutes(runs: Sequence[Result]) -> str:
+    return f"{statistics.median(run.get('pretraining_minutes', 0) for run in runs):.1f}"
 
 
 def _f1(runs: Sequence[Result]) -> list[float]:
@@ -212,14 +216,21 @@ def _markdown(lines: Sequence[Sequence[str]]) -> str:
 
 
 def _cell(runs: Sequence[Result]) -> str:
-    """F1 as mean ± standard deviation (seeds), with a dagger for mixed precision."""
-    parts = []
-    for mark in ("", "†"):
-        values = _f1([r for r in runs if (r.get("mixed_precision", "no") != "no") == bool(mark)])
-        spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
-        if values:
-            parts.append(f"{statistics.mean(values):.1f}{spread} ({len(values)}){mark}")
-    return ", ".join(parts)
+    return _by_precision(runs, _f1_over_seeds)
+
+
+def _f1_over_seeds(runs: Sequence[Result]) -> str:
+    """Mean ± standard deviation (seeds)."""
+    values = _f1(runs)
+    spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+    return f"{statistics.mean(values):.1f}{spread} ({len(values)})"
+
+
+def _by_precision(runs: Sequence[Result], describe: Callable[[Sequence[Result]], str]) -> str:
+    """Runs in mixed precision stand apart, with a dagger."""
+    full = [run for run in runs if run.get("mixed_precision", "no") == "no"]
+    mixed = [run for run in runs if run not in full]
+    return ", ".join(describe(part) + mark for part, mark in ((full, ""), (mixed, "†")) if part)
 
 
 def _means(row: dict[str, list[Result]], pairs: Sequence[str]) -> list[float]:

@@ -137,6 +137,19 @@ def test_every_test_score_is_on_the_page(monkeypatch, tmp_path):
     assert [name for name, table in tables.items() if "†" in table] == ["domains"]
 
 
+def test_the_curve_keeps_the_minutes_of_two_precisions_apart(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    run = {"recipe": "paper", "model": BERT_BASE, "pair": "L-R", "set": ["cmlm.max_steps=9"]}
+    run |= {"split": "test", "seed": 0, "words_read": 9}
+    results = [
+        run | {"mixed_precision": precision, "pretraining_minutes": minutes, "scores": {"f1": f1}}
+        for precision, minutes, f1 in (("bf16", 2, 0.4), ("no", 5, 0.3))
+    ]
+    (page := tmp_path / "page.md").write_text("<!-- curve -->\n<!-- /curve -->")
+    import_module("benchmark_page").render_page(results, page)
+    assert "| 9 | 5.0, 2.0† | 30.0 (1), 40.0 (1)† |" in page.read_text("utf-8")
+
+
 def test_the_committed_page_shows_the_committed_results(script, tmp_path):
     committed = (ROOT / "docs" / "benchmark.md").read_text()
     emptied = re.sub(r"(<!-- \w+ -->\n).*?(<!-- /)", r"\1\2", committed, flags=re.DOTALL)
