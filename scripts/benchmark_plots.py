@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 Curves = Mapping[str, Mapping[float, float]]  # by recipe: F1 at each number of words read
 
@@ -56,4 +57,7 @@ def plot_curves(by_encoder: Mapping[str, Curves], path: Path) -> None:
                 else:
                     axes.plot(*zip(*sorted(points.items()), strict=True), "o-", **style)
             axes.set(title=encoder, xscale="log", xlabel="Words read by the masked LM")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.xaxis.set_minor_formatter(NullFormatter())
             axes.legend(frameon=False, fontsize=7, loc="upper center", bbox_to_anchor=(0.5, -0.2))
