@@ -7,7 +7,7 @@ package does not import torch.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 
 if TYPE_CHECKING:
     from dilbert_hf.data.inputs import read_reviews

@@ -93,6 +93,20 @@ def test_an_adapted_taggers_doubt_counts_for_more_than_the_general_ones():
     assert adapted["bed"] < general["bed"]
 
 
+@pytest.mark.parametrize(
+    ("text", "outside", "is_kept"),
+    [("club suite", 0.1, True), ("club suite", 0.45, False), ("this those", 0.1, False)],
+)
+def test_a_plain_term_stays_with_a_low_score_where_its_edges_are_unsure(text, outside, is_kept):
+    values = np.zeros((2, outputs.WIDTH), np.float32)
+    roles = np.array([[0.55, 0.45], [0.45, 0.55]]) * (1 - outside)
+    values[:, outputs.TERMS] = np.log([[outside, *row, *[1e-9] * 4] for row in roles])
+    config = TaggerConfig(decoding="joint", heads=["opinions"], category_table=True)
+    read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
+    terms, _ = read(text, np.array([[0, 4], [5, 10]]), np.array([True, False]), values)
+    assert [(term.term, term.score < 0.28) for term in terms] == [(text, True)] * is_kept
+
+
 def opinions_read(*chances, heads=("opinions",)):
     """Of three words, each with its chances of O, B-POS, I-POS, B-NEG and I-NEG."""
     values = np.zeros((3, outputs.WIDTH), np.float32)

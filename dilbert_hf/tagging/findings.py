@@ -1,7 +1,8 @@
 """From all the heads' outputs to terms, opinions and the links between them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -25,7 +26,8 @@ class _Scale:
     exactly: float  # the slope for the chance that they give this very span
     roughly: float  # and for the mean chance that its words are in any span
     intercept: float
-    minimum: float  # the lowest score that is kept
+    minimum: float  # the lowest score that is kept,
+    is_plain: Callable[[Aspect], bool] | None = None  # unless only the span's edges are in doubt
 
     def scores(self, spans: Spans) -> NDArray[np.float64]:
         odds = self.exactly * _log_odds(spans.chances) + self.intercept
@@ -33,16 +35,29 @@ class _Scale:
         return 1 / (1 + np.exp(-odds))
 
 
+def _has_content(span: Aspect) -> bool:
+    return any(map(is_content_word, lowercase_words(span.term)))
+
+
+def _is_plain_term(span: Aspect) -> bool:
+    """The tagger may be torn between "entertainment" and "onboard entertainment"."""
+    return (span.score or 0) > 0.8 and _has_content(span)
+
+
+def _is_plain_complaint(span: Aspect) -> bool:
+    """Where a complaint told as an event begins and ends is often unsure."""
+    return (span.score or 0) > 0.7 and span.sentiment == "negative"
+
+
 # These were fitted on the train splits of domains that the general tagger had not seen.
 _TERMS = _Scale(0.74, 0, -0.64, 0.25)
-_ADAPTED_TERMS = _Scale(0.57, 0, -1.09, 0.28)  # learning its own tags makes a tagger too sure
-_OPINIONS = _Scale(0.58, 0.41, -1.15, 0.3)
+# Learning its own tags makes a tagger too sure.
+_ADAPTED_TERMS = _Scale(0.57, 0, -1.09, 0.28, _is_plain_term)
+_OPINIONS = _Scale(0.58, 0.41, -1.15, 0.3, _is_plain_complaint)
 # Doubtful spans are dropped by their score, so a word may be let into a term more readily.
 _TERM_LENIENCY = np.array([-0.7, 0, 0, 0, 0, 0, 0], dtype=np.float32)
 # A mixture of public sets is mostly praise, and a missed complaint costs more than a false one.
 _COMPLAINT_LENIENCY = np.array([0, 0, 0, 1, 1, 0, 0], dtype=np.float32)
-# Where a complaint told as an event begins and ends is often unsure, though it is plainly there.
-_PLAINLY_THERE = 0.7
 
 
 class OutputReader:
@@ -80,14 +95,14 @@ class OutputReader:
             return terms.aspects, []
         logits = values[:, outputs.OPINIONS] + self._opinion_shift
         found = self._decoder.spans(text, words, opens_sentence, logits, whole_contractions=True)
-        found = _likely(found, _OPINIONS, keeps_complaints=True)
+        found = _likely(found, _OPINIONS)
         links = _links(found, terms, opens_sentence, values)
         return terms.aspects, [
             Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)
             for span, judged in zip(found.aspects, links, strict=True)
             for aspect in judged or [None]
             # "No" says something only of a term.
-            if judged or any(map(is_content_word, lowercase_words(span.term)))
+            if judged or _has_content(span)
         ]
 
 
@@ -96,15 +111,12 @@ def _log_odds(chances: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.log(chances / (1 - chances))
 
 
-def _likely(spans: Spans, scale: _Scale, keeps_complaints: bool = False) -> Spans:
+def _likely(spans: Spans, scale: _Scale) -> Spans:
     """Those with a fair chance of being exactly right, which becomes their score."""
     scores = scale.scores(spans)
     is_kept = scores >= scale.minimum
-    if keeps_complaints:
-        is_kept |= np.array(
-            [a.sentiment == "negative" and (a.score or 0) > _PLAINLY_THERE for a in spans.aspects],
-            dtype=bool,
-        )
+    if scale.is_plain:
+        is_kept[~is_kept] = [scale.is_plain(span) for span in compress(spans.aspects, ~is_kept)]
     kept = np.flatnonzero(is_kept)
     aspects = [replace(spans.aspects[n], score=round(float(scores[n]), 4)) for n in kept]
     return Spans(aspects, spans.firsts[kept], spans.lasts[kept], scores[kept])
