@@ -14,8 +14,7 @@ from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.rewriting import rewritten, with_aspects
 from dilbert_hf.data.written import WRITTEN_SETS, written_reviews
-from dilbert_hf.text.stop_words import is_content_word
-from dilbert_hf.text.words import lowercase_words
+from dilbert_hf.text.words import has_content_word
 
 GENERAL = "general"
 
@@ -117,4 +116,4 @@ def _as_people_write(review: Review) -> Review:
     gaps = [(gap.span(), "") for gap in _GAP_BEFORE_CLITIC.finditer(review.text)]
     # Half keep the gap, so that text which is already split into words reads as well.
     review = rewritten(review, gaps) if gaps and len(review.text) % 2 else review
-    return with_aspects(review, lambda a: any(map(is_content_word, lowercase_words(a.term))))
+    return with_aspects(review, lambda a: has_content_word(a.term))

@@ -13,8 +13,7 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.decoding import Decoder, Spans
-from dilbert_hf.text.stop_words import is_content_word
-from dilbert_hf.text.words import lowercase_words
+from dilbert_hf.text.words import has_content_word
 
 Mentions = Literal["judged", "every"]
 
@@ -35,13 +34,9 @@ class _Scale:
         return 1 / (1 + np.exp(-odds))
 
 
-def _has_content(span: Aspect) -> bool:
-    return any(map(is_content_word, lowercase_words(span.term)))
-
-
 def _is_plain_term(span: Aspect) -> bool:
     """The tagger may be torn between "entertainment" and "onboard entertainment"."""
-    return (span.score or 0) > 0.8 and _has_content(span)
+    return (span.score or 0) > 0.8 and has_content_word(span.term)
 
 
 def _is_plain_complaint(span: Aspect) -> bool:
@@ -102,7 +97,7 @@ class OutputReader:
             for span, judged in zip(found.aspects, links, strict=True)
             for aspect in judged or [None]
             # "No" says something only of a term.
-            if judged or _has_content(span)
+            if judged or has_content_word(span.term)
         ]
 
 

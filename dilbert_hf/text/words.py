@@ -8,7 +8,7 @@ from dilbert_hf.text import Span
 from dilbert_hf.text.emoji import EMOJI, may_hold_emoji
 from dilbert_hf.text.lines import BULLETS, LIST_MARK, with_hard_breaks_marked
 from dilbert_hf.text.markup import PARAGRAPH_BREAK, Rewritten, rendered
-from dilbert_hf.text.stop_words import is_function_word
+from dilbert_hf.text.stop_words import is_content_word, is_function_word
 
 # Scripts written without spaces: each character is a word, or a sentence would be one.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -69,6 +69,10 @@ def lowercase_words(text: str) -> list[str]:
     if may_hold_emoji(text):
         text = EMOJI.sub(" ", text)
     return [word.lower() for word in _WORD.findall(text)]
+
+
+def has_content_word(text: str) -> bool:
+    return any(map(is_content_word, lowercase_words(text)))
 
 
 def sentence_spans(text: str) -> list[Span]:
