@@ -7,15 +7,17 @@ import numpy as np
 import onnx
 from safetensors.numpy import load_file, save_file
 
-_SHAPES, _GRAPH = "shapes.json", "graph.pb"
+_SHAPES = {"model.safetensors": "shapes.json", "heads.safetensors": "head_shapes.json"}
+_GRAPH = "graph.pb"
 
 
 def strip(folder):
     """Replace every file of weights below `folder` by what `restore` needs."""
-    for path in list(folder.rglob("model.safetensors")):
-        shapes = {name: tensor.shape for name, tensor in load_file(path).items()}
-        path.with_name(_SHAPES).write_text(json.dumps(shapes, sort_keys=True) + "\n")
-        path.unlink()
+    for weights, listing in _SHAPES.items():
+        for path in list(folder.rglob(weights)):
+            shapes = {name: tensor.shape for name, tensor in load_file(path).items()}
+            path.with_name(listing).write_text(json.dumps(shapes, sort_keys=True) + "\n")
+            path.unlink()
     for path in list(folder.rglob("model.onnx")):
         model = onnx.load(path)
         for tensor in _learnt(model):
@@ -27,12 +29,12 @@ def strip(folder):
 
 def restore(folder):
     """The bytes are the same every time, as a stage's fingerprint requires."""
-    for path in list(folder.rglob(_SHAPES)):
-        tensors = {
-            name: _drawn(name, shape) for name, shape in json.loads(path.read_text()).items()
-        }
-        save_file(tensors, path.with_name("model.safetensors"), {"format": "pt"})
-        path.unlink()
+    for weights, listing in _SHAPES.items():
+        for path in list(folder.rglob(listing)):
+            shapes = json.loads(path.read_text())
+            tensors = {name: _drawn(name, shape) for name, shape in shapes.items()}
+            save_file(tensors, path.with_name(weights), {"format": "pt"})
+            path.unlink()
     for path in list(folder.rglob(_GRAPH)):
         model = onnx.load_from_string(path.read_bytes())
         for tensor in _learnt(model):
