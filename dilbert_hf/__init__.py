@@ -7,7 +7,9 @@ package does not import torch.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.4.1"
+from dilbert_hf.telemetry import switch_off_telemetry
+
+__version__ = "0.5.0"
 
 if TYPE_CHECKING:
     from dilbert_hf.data.inputs import read_reviews
@@ -72,6 +74,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    switch_off_telemetry()
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 

@@ -2,24 +2,29 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-# What decides a model's behaviour, whoever saved it. Other files beside these are the user's.
-_MODEL_FILES = ["config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*"]
-_MODEL_FILES += ["categories.safetensors", "heads.safetensors", "*model*.onnx"]
+# What decides the spans that a model finds, whoever saved it. Its categories are no part of that.
+MODEL_FILES = ["config.json", "*model*.safetensors", "*model*.bin", "tokenizer*.json", "vocab.*"]
+MODEL_FILES += ["heads.safetensors", "*model*.onnx"]
 
 
 def fingerprint(*facts: Any) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def identify(name: str) -> str:
+def text_digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+def identify(name: str, patterns: Sequence[str] = MODEL_FILES) -> str:
     """What a model or vector file is, for a fingerprint: its Hub id, or a hash of its content."""
     path = Path(name)
     if not path.exists():
         return name
-    files = [path] if path.is_file() else sorted(f for p in _MODEL_FILES for f in path.glob(p))
+    files = [path] if path.is_file() else sorted(f for p in patterns for f in path.glob(p))
     digests = []
     for file in files:
         with file.open("rb") as content:

@@ -1,17 +1,21 @@
-"""Files that appear whole, and spreadsheets in which users' text stays text."""
+"""Files that appear whole, folders that one run holds, and spreadsheets where text stays text."""
 
 import csv
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
 
 from dilbert_hf.errors import DilbertError
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_LEFT_BY_FILE_MANAGERS = {".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini"}
 
 
 @contextmanager
@@ -29,12 +33,32 @@ def drafting(path: Path) -> Iterator[Path]:
     Close it within the block: Windows cannot rename what is open.
     """
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".dilbert-") as folder:
-        yield Path(folder, path.name)
+    # On Windows, what is made in a folder from `tempfile` stays its owner's alone.
+    (folder := path.with_name(f".dilbert-{uuid4().hex[:8]}")).mkdir(parents=True)
+    try:
+        yield folder / path.name
         if path.is_dir():
             path.rmdir()  # Windows replaces no folder, not even an empty one
-        Path(folder, path.name).replace(path)
+        (folder / path.name).replace(path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def claiming(folder: Path, work: str, waits: bool = False) -> Iterator[None]:
+    """Hold a folder for one run. Its subfolder `work` marks it as ours."""
+    is_unmarked = folder.exists() and not (folder / work).is_dir()
+    if is_unmarked and (
+        not folder.is_dir() or {path.name for path in folder.iterdir()} - _LEFT_BY_FILE_MANAGERS
+    ):
+        raise DilbertError(f"{folder}: holds files that this command did not write; name another")
+    (folder / work).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / work / "lock").acquire(timeout=-1 if waits else 0)
+    except Timeout:
+        raise DilbertError(f"{folder}: another run is using this folder") from None
+    with lock:
+        yield
 
 
 def check_distinct(inputs: Sequence[str], outputs: Iterable[Path | None]) -> None:
@@ -42,8 +66,15 @@ def check_distinct(inputs: Sequence[str], outputs: Iterable[Path | None]) -> Non
     written = list(filter(None, outputs))
     for place, output in enumerate(written):
         for other in [*map(Path, inputs), *written[:place], *written[place + 1 :]]:
-            if output.resolve().is_relative_to(other.resolve()):
+            if lies_within(output, other):
                 raise DilbertError(f"{output}: writing here would change {other}")
+
+
+def lies_within(path: Path, other: Path) -> bool:
+    """The disk is asked too, since it may ignore case."""
+    path = path.resolve()
+    existing = (part for part in (path, *path.parents) if other.exists() and part.exists())
+    return path.is_relative_to(other.resolve()) or any(map(other.samefile, existing))
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]], delimiter: str = ",") -> None:

@@ -13,7 +13,7 @@ import torch
 from accelerate.utils import reduce
 from transformers import TrainerCallback
 
-from dilbert_hf.adaptation.lesson import Lesson, Material
+from dilbert_hf.adaptation.parts import ExtraTraining, TargetText
 from dilbert_hf.encoders.pieces import FastTokenizer, split_into_pieces
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import Lexicon
@@ -35,20 +35,20 @@ _LABELS_ONLY_UNTIL = 1 / 6
 _EPSILON = 1e-6
 
 
-def lexicon_lesson(material: Material, settings: LexiconSettings) -> Lesson:
-    lexicon, tokenizer = material.lexicon, material.tokenizer
+def from_lexicon(target: TargetText, settings: LexiconSettings) -> ExtraTraining:
+    lexicon, tokenizer = target.lexicon, target.tokenizer
     swapped: list[Row] = []
-    for number, source in enumerate(material.sources):
-        keeps_product = material.tags_the_product and not source.marks_every_mention
-        copies, seed = settings.swapped_copies, material.seed + number
+    for number, source in enumerate(target.sources):
+        keeps_product = target.tags_the_product and not source.marks_every_mention
+        copies, seed = settings.swapped_copies, target.seed + number
         reviews = swap_terms(source.reviews, lexicon, copies, seed, keeps_product)
         swapped += labeled_rows(reviews, tokenizer, number)
     if not settings.target_ratio:
-        return Lesson(labeled=swapped)
-    hinted = list(hinted_rows(material.sentences, tokenizer, lexicon))
+        return ExtraTraining(labeled=swapped)
+    hinted = list(hinted_rows(target.sentences, tokenizer, lexicon))
     share = settings.aspect_share or estimate_aspect_share(hinted)
     logger.info("Found %d likely terms; aspect share %.3f.", len(lexicon.terms), share)
-    return Lesson(
+    return ExtraTraining(
         labeled=swapped,
         unlabeled=hinted,
         ratio=settings.target_ratio,

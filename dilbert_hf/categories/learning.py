@@ -7,16 +7,18 @@ it within the text's sentences, and the words that stand around it.
 import random
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate.utils import parse_flag_from_env
 from numpy.typing import NDArray
 from scipy import sparse
 from transformers import AutoModel
 
 from dilbert_hf.categories.vectors import WordVectors
+from dilbert_hf.encoders.devices import best_device
 from dilbert_hf.encoders.loading import load_tokenizer, load_weights
 from dilbert_hf.encoders.pieces import model_inputs, special_tokens, split_into_pieces
 from dilbert_hf.lexicon.usage import WordUsage
@@ -25,9 +27,8 @@ from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.languages import content_word_test
 from dilbert_hf.text.words import lowercase_words
 
-VERSION = 1  # raise it when the vectors change, so that stored ones are learnt again
-GENERAL_WORDS = 20_000  # of the encoder's vocabulary, for names and terms that the text lacks
-
+_COMMON_WORDS = 20_000  # of the encoder's vocabulary, for names and terms that the text lacks
+_WORDS_FOR_THE_CENTRE = 3000
 _TEXT_WORDS = 15_000
 _SENTENCES_ENCODED = 3000
 _MAX_PIECES = 48
@@ -43,23 +44,23 @@ def learn_vectors(
     sentences: Sequence[str],
     encoder: str,
     wanted: Collection[str] = (),
-    general_words: int = GENERAL_WORDS,
+    common_words: int = _COMMON_WORDS,
     languages: Sequence[str] = (),
 ) -> WordVectors:
-    """The vectors are shared, so a word that occurs once, perhaps a name, leaves no trace."""
+    """For the `wanted` words, for common ones, and for those that the text has more than once."""
     split = [lowercase_words(sentence) for sentence in sentences]
     is_content_word = content_word_test(languages)
     usage = WordUsage(split)
     repeated = (w for w, n in usage.counts.most_common() if n > 1 and is_content_word(w))
     own = Counter({word: usage.counts[word] for word in list(repeated)[:_TEXT_WORDS]})
-    encoded = encode_words(encoder, [*own, *sorted(wanted)], general_words)
+    encoded = encode_words(encoder, [*own, *sorted(wanted)], common_words)
     words = [word for word in encoded if is_content_word(word) or word in wanted]
     words.sort(key=lambda word: (-own[word], word))
     alone = np.stack([encoded[word] for word in words])
     counts = np.array([own[word] for word in words], np.float32)
     shares = (counts / max(usage.counts.total(), 1)).astype(np.float32)
     if not own:
-        return WordVectors(words, unit(alone - alone.mean(axis=0)), shares)
+        return WordVectors(words, unit(alone - alone.mean(axis=0)), shares, encoder=encoder)
 
     rows = {word: row for row, word in enumerate(words[: len(own)])}
     vectors = _centred(alone, counts)
@@ -80,7 +81,25 @@ def learn_vectors(
 
     likeness = unit(alone - alone.mean(axis=0)) @ whole * np.log1p(counts)
     nouns = (words[row] for row in np.argsort(-likeness)[:20] if usage.is_noun_like(words[row]))
-    return WordVectors(words, vectors.astype(np.float32), shares, list(nouns)[:_SUBJECT_WORDS])
+    return WordVectors(
+        words, vectors.astype(np.float32), shares, list(nouns)[:_SUBJECT_WORDS], encoder
+    )
+
+
+def with_words(known: WordVectors, words: Collection[str]) -> WordVectors:
+    """With further words, which the text lacks. Without its encoder, they stay unknown."""
+    if not (encoder := known.encoder) or (
+        Path(encoder).is_absolute() and not Path(encoder).exists()
+    ):
+        return known
+    commonest, new = known.words[:_WORDS_FOR_THE_CENTRE], sorted(words)
+    encoded = encode_words(encoder, [*commonest, *new], 0)
+    weights = np.sqrt(known.shares[: len(commonest)]) + 1e-9
+    centre = np.average([encoded[word] for word in commonest], axis=0, weights=weights)
+    added = unit(np.stack([encoded[word] for word in new]) - centre)
+    vectors = np.concatenate([known.vectors, added.astype(np.float32)])
+    shares = np.pad(known.shares, (0, len(new)))
+    return replace(known, words=[*known.words, *new], vectors=vectors, shares=shares)
 
 
 def _centred(vectors: NDArray[np.float32], counts: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -114,8 +133,7 @@ def _in_sentences(
     """Each occurrence of a word, with the mean of the encoder's outputs for its pieces."""
     tokenizer = load_tokenizer(encoder)
     model, _ = load_weights(AutoModel, encoder)
-    if not parse_flag_from_env("ACCELERATE_USE_CPU"):
-        model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    model.to(best_device())
     before, after = special_tokens(tokenizer)
     limit = min(_MAX_PIECES, tokenizer.model_max_length - len(before) - len(after))
     waiting = list(zip(sentences, split_into_pieces(tokenizer, sentences), strict=True))

@@ -1,32 +1,56 @@
 """Category names for a domain that has none: its terms, clustered by meaning."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from sklearn.cluster import KMeans
 
-from dilbert_hf.categories.assigning import GENERAL_WORDS
-from dilbert_hf.categories.vectors import WordVectors
-from dilbert_hf.data.categories import term_key
+from dilbert_hf.categories.vectors import TOPICLESS_WORDS, WordVectors
+from dilbert_hf.data.categories import Category, Taxonomy
 from dilbert_hf.data.records import Review
-from dilbert_hf.lexicon.products import NameCorrections, find_product_names, judged_product_names
-from dilbert_hf.lexicon.terms import definite_phrases, term_words
+from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
 from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.table import unit
-from dilbert_hf.text.words import lowercase_words
+from dilbert_hf.text.languages import content_word_test
+from dilbert_hf.text.terms import spelling, term_key
+from dilbert_hf.text.words import lowercase_words, word_spans
+
+DEFAULT_COUNT = 14
 
 _TERMS_PER_CATEGORY = 17
-_TYPICAL_TERMS = 8
+_EXAMPLES = 4  # each is bound to its category, so only the most typical terms
 _MIN_CENTRALITY = 0.65  # of the most central term's, for one that is to be an example
-_MAX_INDEFINITENESS = 0.25  # stricter than for terms: a brand or "problem" is no category
+_CAPITALISE_ALL_NOUNS = {"de", "lb"}
 
 
-def propose_categories(
-    judged: Counter[str], count: int, known: WordVectors
-) -> dict[str, list[str]]:
-    """Up to `count` names, the most talked about first, each with its typical terms."""
-    subject = set(map(term_key, [*known.subject[:1], *GENERAL_WORDS]))  # the whole is no topic
+def propose_taxonomy(
+    sentences: Sequence[str],
+    tagged: Sequence[Review],
+    count: int,
+    encoder: str,
+    languages: Sequence[str],
+) -> Taxonomy | None:
+    """Up to `count` categories, from what a tagger found in some of the sentences."""
+    from dilbert_hf.categories.learning import learn_vectors  # imports torch
+
+    judged = count_tagged_terms(tagged)
+    if len(judged) < count:  # in a small text, few terms are found twice
+        judged |= _repeated_nouns(sentences, languages)
+    if _CAPITALISE_ALL_NOUNS.isdisjoint(languages):
+        judged = without_proper_names(judged, sentences)
+    if len(judged) < 2:
+        return None
+    words = {word for term in judged for word in lowercase_words(term)}
+    groups = cluster_terms(judged, count, learn_vectors(sentences, encoder, words, 0, languages))
+    categories = [Category(name, examples=tuple(others)) for name, *others in groups]
+    return Taxonomy.from_dict(Taxonomy(tuple(categories)).to_dict()) if categories else None
+
+
+def cluster_terms(judged: Counter[str], count: int, known: WordVectors) -> list[list[str]]:
+    """The most talked about group first, and in each the most typical terms."""
+    from sklearn.cluster import KMeans
+
+    subject = set(map(term_key, [*known.subject[:1], *TOPICLESS_WORDS]))  # the whole is no topic
     found = {
         t: known.sum(lowercase_words(t))
         for t, _ in judged.most_common()
@@ -34,7 +58,7 @@ def propose_categories(
     }
     terms = [term for term in found if found[term].any()][: count * _TERMS_PER_CATEGORY]
     if not terms:
-        return {}
+        return []
     vectors = unit(np.stack([found[term] for term in terms]))
     vectors = unit(vectors - vectors.mean(axis=0))
     counts = np.array([judged[term] for term in terms])
@@ -47,7 +71,7 @@ def propose_categories(
     coherence = np.bincount(clusters, weights * centrality) / np.bincount(clusters, weights).clip(1)
     kept = np.argsort(-coherence * sizes**0.1, kind="stable")[:count]
     typical_first = np.argsort(-(centrality**2) * weights, kind="stable")
-    proposals = {}
+    proposals = []
     for cluster in sorted(kept, key=lambda cluster: -sizes[cluster]):
         rows = [row for row in typical_first if clusters[row] == cluster]
         least = _MIN_CENTRALITY * centrality[rows].max(initial=0)
@@ -55,7 +79,7 @@ def propose_categories(
             name = term_key(members[0])
             # "Seats" and "seat comfort" would add nothing to the name "seat".
             others = {term_key(t): t for t in members if name not in term_key(t)}
-            proposals[members[0]] = [members[0], *others.values()][:_TYPICAL_TERMS]
+            proposals.append([members[0], *others.values()][: 1 + _EXAMPLES])
     return proposals
 
 
@@ -66,24 +90,23 @@ def count_tagged_terms(tagged: Sequence[Review]) -> Counter[str]:
     """
     names = set(map(term_key, judged_product_names(tagged, NameCorrections())))
     forms: dict[str, Counter[str]] = defaultdict(Counter)
-    for term in (" ".join(a.term.lower().split()) for review in tagged for a in review.aspects):
+    for term in (spelling(a.term) for review in tagged for a in review.aspects):
         if names.isdisjoint(map(term_key, [term, *term.split()])):
             forms[term_key(term)][term] += 1
     return Counter({x.most_common(1)[0][0]: x.total() for x in forms.values() if x.total() > 1})
 
 
-def count_judged_terms(texts: Iterable[str]) -> Counter[str]:
-    """How often each term is the subject of a verdict. A word stands for the phrases it ends."""
-    sentences = [lowercase_words(text) for text in texts]
-    usage = WordUsage(sentences)
-    words = set(term_words(usage, find_product_names(usage, None)))
-    phrases, as_subject = definite_phrases(sentences, usage, words)
-    judged: Counter[str] = Counter()
-    seen = set()
-    for phrase, _ in phrases.most_common():
-        if (head := phrase[-1]) not in seen and usage.indefiniteness(head) < _MAX_INDEFINITENESS:
-            forms = {head, f"{head}s", head.removesuffix("s")}
-            seen |= forms
-            is_bare = phrases[(head,)] >= 0.2 * phrases[phrase]  # "life" is "battery life"
-            judged[head if is_bare else " ".join(phrase)] = sum(as_subject[f] for f in forms)
-    return +judged
+def without_proper_names(judged: Counter[str], sentences: Sequence[str]) -> Counter[str]:
+    """A category's name is shared with the tagger, so it must not be a person's."""
+    uses = Counter(text[start:end] for text in sentences for start, end in word_spans(text))
+
+    def is_name(word: str) -> bool:
+        return word != word.title() and uses[word.title()] > 9 * (uses[word] + uses[word.upper()])
+
+    return Counter({t: n for t, n in judged.items() if not any(map(is_name, lowercase_words(t)))})
+
+
+def _repeated_nouns(sentences: Sequence[str], languages: Sequence[str]) -> Counter[str]:
+    usage, is_content = WordUsage([*map(lowercase_words, sentences)]), content_word_test(languages)
+    repeated = (word for word, count in usage.counts.items() if count > 1 and is_content(word))
+    return Counter({word: 1 for word in repeated if usage.is_noun_like(word)})

@@ -1,28 +1,31 @@
-"""Word vectors that travel with a tagger, so that any categories apply without an encoder.
+"""Word vectors that are fitted to a text, and how near they put any words to each category."""
 
-They are a further part of the tagger's table, which a release without them still reads.
-"""
-
-import json
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load, save
 
-from dilbert_hf.data.categories import Scheme
-from dilbert_hf.errors import DilbertError
-from dilbert_hf.writing import replacing
+from dilbert_hf.data.categories import Category, Taxonomy
+from dilbert_hf.data.records import OTHER
+from dilbert_hf.similarity.table import unit
+from dilbert_hf.text.terms import term_key
+from dilbert_hf.text.words import lowercase_words
 
-FORMAT_VERSION = 1
+logger = logging.getLogger(__name__)
 
-_HEADER = "dilbert_categories"
+Scores = NDArray[np.floating]  # one for each category, and a last one for the product as a whole
+
+_THE_WHOLE = ("overall", "experience", "product")
+_VERDICTS = ("good", "great", "excellent", "nice", "bad", "poor", "terrible")
+TOPICLESS_WORDS = (*_THE_WHOLE, *_VERDICTS)
+
 _HALF_WEIGHT_SHARE = 1e-3  # a word that is this share of the text counts half
+_NEAREST_SEED_WEIGHT = 0.4  # the rest goes to the mean of a category's name and examples
+_WORDS_TO_GROW_FROM = 3000
+_GROWTH = (20, 40, 60)  # words that each category takes in, round by round
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class WordVectors:
     vectors: NDArray[np.float32]  # of unit length
     shares: NDArray[np.float32]  # of all words of the text
     subject: Sequence[str] = ()  # the words most like the text as a whole: "airline", "flight"
+    encoder: str | None = None  # that made them, and so can add more
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -45,43 +49,62 @@ class WordVectors:
         return self.vectors[[self.rows[word] for word in words if word in self.rows]].sum(axis=0)
 
 
-@dataclass(frozen=True)
-class StoredCategories:
-    scheme: Scheme
-    vectors: WordVectors
-    key: str = ""  # of what the vectors were learnt from
+class VectorScorer:
+    def __init__(self, taxonomy: Taxonomy, vectors: WordVectors) -> None:
+        self.subject = vectors.subject
+        self._vectors = vectors
+        named = set(map(term_key, taxonomy.names))
+        subject = " ".join(word for word in vectors.subject if term_key(word) not in named)
+        whole = Category(subject, examples=(subject, *_THE_WHOLE))
+        seeds = [*map(self._seeds, taxonomy.categories), self._seeds(whole, warn=False)]
+        self._seed_vectors = np.concatenate(seeds).T
+        self._first_seeds = np.cumsum([0, *map(len, seeds[:-1])])
+        self._centres = _grown(unit(np.stack([own.sum(axis=0) for own in seeds])), vectors).T
+        self._verdicts = np.stack([vectors.sum([word]) for word in _VERDICTS])
 
-    def add_to(self, table: Path) -> None:
-        with safe_open(table, framework="numpy") as file:
-            metadata = file.metadata()
-        header = {"format_version": FORMAT_VERSION, "key": self.key}
-        about: dict[str, Any] = {"words": self.vectors.words, "subject": self.vectors.subject}
-        about["scheme"] = self.scheme.to_dict()
-        tensors: dict[str, Any] = load(table.read_bytes())
-        tensors |= {
-            "word_vectors": self.vectors.vectors.astype(np.float16),
-            "word_shares": self.vectors.shares,
-            "about": np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
-        }
-        # The library orders header entries by chance, so ours is a tensor: equal runs, equal bytes.
-        tensors[_HEADER] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
-        with replacing(table) as draft:
-            draft.write_bytes(save(tensors, metadata))
+    def scores(self, words: list[str], weights: Sequence[float], by_rarity: bool = True) -> Scores:
+        known = self._vectors.rows
+        rows = [known[word] for word in words if word in known]
+        kept = np.array([x for w, x in zip(words, weights, strict=True) if w in known], np.float32)
+        if by_rarity:
+            kept *= self._vectors.weights[rows]
+        vector = kept @ self._vectors.vectors[rows]
+        vector /= max(float(vector @ vector) ** 0.5, 1e-9)
+        nearest = np.maximum.reduceat(vector @ self._seed_vectors, self._first_seeds)
+        central = vector @ self._centres
+        return _NEAREST_SEED_WEIGHT * nearest + (1 - _NEAREST_SEED_WEIGHT) * central
 
-    @classmethod
-    def read(cls, table: Path) -> "StoredCategories | None":
-        """None for a table alone."""
-        try:
-            with safe_open(table, framework="numpy") as file:
-                if _HEADER not in set(file.keys()):
-                    return None
-                header = json.loads(file.get_tensor(_HEADER).tobytes())
-                if header["format_version"] > FORMAT_VERSION:
-                    raise DilbertError(f"{table}: written by a newer dilbert_hf; upgrade to use it")
-                about = json.loads(file.get_tensor("about").tobytes())
-                matrix = file.get_tensor("word_vectors").astype(np.float32)
-                shares = file.get_tensor("word_shares")
-            vectors = WordVectors(about["words"], matrix, shares, about["subject"])
-            return cls(Scheme.from_dict(about["scheme"]), vectors, header["key"])
-        except (SafetensorError, KeyError, TypeError, json.JSONDecodeError) as error:
-            raise DilbertError(f"{table}: not a similarity table, or a damaged one") from error
+    def likeness_to_a_verdict(self, words: list[str]) -> float:
+        return float((self._verdicts @ unit(self._vectors.sum(words))).max())
+
+    def _seeds(self, category: Category, warn: bool = True) -> NDArray[np.float32]:
+        """A vector for the name, the description and each example. "Other" is like nothing."""
+        name = "" if category.name.lower() == OTHER else category.name
+        seeds = []
+        for phrase in filter(None, [name, category.description, *category.examples]):
+            if (vector := self._vectors.sum(lowercase_words(phrase))).any():
+                seeds.append(vector)
+            elif warn and (phrase != name or not category.examples):
+                advice = "add examples from your reviews, or adapt with this file"
+                logger.warning(
+                    "%s: the tagger does not know %r; %s.", category.name, phrase, advice
+                )
+        return unit(np.stack(seeds or [self._vectors.sum(())]))
+
+
+def _grown(named: NDArray[np.float32], known: WordVectors) -> NDArray[np.float32]:
+    """Each centre, moved towards the text's words that are clearly its own: "food" to its dishes.
+
+    The last is the product as a whole, which would take in everything, and stays.
+    """
+    rows = np.flatnonzero(known.shares)[:_WORDS_TO_GROW_FROM]
+    words, weights, centres = known.vectors[rows], known.shares[rows] ** 0.25, named.copy()
+    for count in _GROWTH:
+        scores = words @ centres.T
+        second, first = np.sort(scores, axis=1)[:, -2:].T
+        owners = np.where((first > 0.25) & (first - second > 0.05), scores.argmax(axis=1), -1)
+        for number, name in enumerate(named[:-1]):
+            own = np.flatnonzero(owners == number)
+            own = own[np.argsort(-first[own], kind="stable")[:count]]
+            centres[number] = unit(name + unit(weights[own] @ words[own]))
+    return centres

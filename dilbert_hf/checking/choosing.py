@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dilbert_hf.checking.comparing import wording
 from dilbert_hf.checking.sampling import drawn, seeded_by
 from dilbert_hf.data.records import Review
+from dilbert_hf.text.terms import term_key
 
 _CANDIDATES = 20_000
 _RANDOM_EVERY = 3
@@ -32,11 +33,11 @@ def worth_labeling(reviews: Iterable[Review], count: int, seed: int) -> list[Rev
 
 def _most_doubtful(pool: list[Review]) -> Iterator[int]:
     """A term is worth all the doubt about it in the pool, and half as much each time it is seen."""
-    terms = [{aspect.term.lower() for aspect in review.aspects} for review in pool]
+    terms = [{term_key(aspect.term) for aspect in review.aspects} for review in pool]
     worth: dict[str, float] = defaultdict(float)
     for aspect in (aspect for review in pool for aspect in review.aspects):
         scores = (1 if x is None else x for x in (aspect.score, aspect.sentiment_score))
-        worth[aspect.term.lower()] += sum(1 - score for score in scores)
+        worth[term_key(aspect.term)] += sum(1 - score for score in scores)
 
     def entry(number: int) -> tuple[float, int]:
         cost = len(pool[number].text.split()) + _WORDS_TO_OPEN_A_TASK

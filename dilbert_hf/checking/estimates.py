@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from dilbert_hf.checking.marks import Judgement, MarkedMention, MarkedSheet
 from dilbert_hf.checking.sheet import Population, Stored
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import VERSIONS, check_version
+from dilbert_hf.text.terms import spelling
 
-FORMAT_VERSION = 1
 _TAIL = 0.025  # on either side of a 95% interval
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -30,7 +31,7 @@ class Estimate(Stored):
 class AuditResult(Stored):
     """It holds no text of a review. A figure is None where nothing was marked for it."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = VERSIONS["audit"]
     population: Population
     sentences: int  # that were marked
     precision: Estimate | None
@@ -100,7 +101,7 @@ def estimate(counts: Iterable[tuple[int, int]]) -> Estimate | None:
 def category_corrections(marks: MarkedSheet) -> list[dict[str, Any]]:
     """What to change in the categories file, the commonest first."""
     moves = Counter(
-        (" ".join(m.mention.words.lower().split()), m.mention.category, m.category.truth)
+        (spelling(m.mention.words), m.mention.category, m.category.truth)
         for sentence in marks.sentences
         for m in sentence.marked
         if m.is_right and m.category and not m.category.is_right
@@ -113,10 +114,10 @@ def read_result(path: Path) -> AuditResult:
     content = path.read_bytes()
     try:
         stored = json.loads(content)
-        is_newer = stored["format_version"] > FORMAT_VERSION
-        if not is_newer:
-            return AuditResult.model_validate(stored)
-    except (ValueError, ValidationError, KeyError, TypeError, RecursionError):
+        check_version("audit", stored["format_version"], path)
+        return AuditResult.model_validate(stored)
+    except DilbertError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError):
         advice = "`dilbert audit --marked SHEET --output FILE.json` writes one"
         raise DilbertError(f"{path}: is not an audit's result; {advice}") from None
-    raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to read it")

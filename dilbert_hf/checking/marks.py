@@ -12,12 +12,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from dilbert_hf.checking import sheet
-from dilbert_hf.checking.sheet import Key, Mention, Population
+from dilbert_hf.checking.sheet import Key, Population, ShownMention
 from dilbert_hf.data.errors import BadRecord, ReadError, listed
 from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.data.formats.labels import sentiment_of
 from dilbert_hf.data.reading import read
 from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import check_version
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +39,7 @@ class Judgement:
 
 @dataclass(frozen=True)
 class MarkedMention:
-    mention: Mention
+    mention: ShownMention
     is_right: bool
     sentiment: Judgement | None
     category: Judgement | None
@@ -48,7 +50,9 @@ class MarkedSentence:
     number: int
     text: str
     marked: Sequence[MarkedMention]
-    truth: Sequence[Mention] | None  # all that it holds; None unless each of its rows is marked
+    truth: (
+        Sequence[ShownMention] | None
+    )  # all that it holds; None unless each of its rows is marked
 
     def to_review(self) -> Review:
         """Its true terms. The sheet does not show the words that judge them, so has no opinions."""
@@ -136,9 +140,10 @@ def _rows(path: str, options: ReadOptions) -> Iterator[_Row]:
 def _key(cell: str, place: str) -> Key:
     damaged = BadRecord(f"the {sheet.KEY!r} was changed; copy it from the unmarked sheet", place)
     try:
-        if json.loads(cell)["format_version"] > sheet.FORMAT_VERSION:
-            raise ReadError("written by a newer dilbert_hf; upgrade to read it")
+        check_version("audit", json.loads(cell)["format_version"])
         key = Key.model_validate_json(cell)
+    except DilbertError as error:
+        raise ReadError(str(error)) from None
     except (json.JSONDecodeError, ValidationError, KeyError, TypeError, RecursionError):
         raise damaged from None
     if key.mention and key.text[slice(*key.mention.span)] != key.mention.words:
@@ -147,7 +152,7 @@ def _key(cell: str, place: str) -> Key:
 
 
 def _sentence(rows: Sequence[_Row]) -> MarkedSentence:
-    marked, truth = [], dict[tuple[int, int], Mention]()
+    marked, truth = [], dict[tuple[int, int], ShownMention]()
     for row in rows:
         if not row.mention:
             if row.sentiment or row.category:
@@ -169,9 +174,9 @@ def _sentence(rows: Sequence[_Row]) -> MarkedSentence:
     return MarkedSentence(key.sentence, key.text, marked, [*truth.values()] if is_whole else None)
 
 
-def _typed(row: _Row, taken: Sequence[Mention]) -> list[Mention]:
+def _typed(row: _Row, taken: Sequence[ShownMention]) -> list[ShownMention]:
     """Words that stand twice are those nearest the row's mention, or the first not yet taken."""
-    text, found, mentions = row.key.text, row.key.mention, list[Mention]()
+    text, found, mentions = row.key.text, row.key.mention, list[ShownMention]()
     for typed in filter(None, map(str.strip, re.split("[;\n]", row.mention))):
         is_opinion = typed.casefold().startswith(sheet.OPINION)
         letters = "".join(
@@ -187,11 +192,11 @@ def _typed(row: _Row, taken: Sequence[Mention]) -> list[Mention]:
             cause = "is not y or n, nor words of the sentence that are not yet listed"
             raise row.error(sheet.MENTION_MARK, f"{typed[:60]!r} {cause}; put ; between mentions")
         start, end = min(places, key=lambda span: abs(sum(span) - sum(found.span)) if found else 0)
-        mentions.append(Mention(words=text[start:end], start=start, is_opinion=is_opinion))
+        mentions.append(ShownMention(words=text[start:end], start=start, is_opinion=is_opinion))
     return mentions
 
 
-def _with_sentiments(row: _Row, mentions: Sequence[Mention]) -> list[Mention]:
+def _with_sentiments(row: _Row, mentions: Sequence[ShownMention]) -> list[ShownMention]:
     """The cell has a sentiment for each of the mentions, or one for all."""
     marks = [mark.strip() for mark in re.split("[;,\n]", row.sentiment) if mark.strip()] or [""]
     if mentions and len(marks) not in (1, len(mentions)):
@@ -205,7 +210,7 @@ def _with_sentiments(row: _Row, mentions: Sequence[Mention]) -> list[Mention]:
     ]
 
 
-def _judged_sentiment(row: _Row, found: Mention | None) -> Judgement | None:
+def _judged_sentiment(row: _Row, found: ShownMention | None) -> Judgement | None:
     given = found.sentiment if found else None
     if truth := sentiment_of(row.sentiment):
         return Judgement(truth == given, truth)
@@ -217,7 +222,7 @@ def _judged_sentiment(row: _Row, found: Mention | None) -> Judgement | None:
     return None
 
 
-def _judged_category(row: _Row, found: Mention) -> Judgement | None:
+def _judged_category(row: _Row, found: ShownMention) -> Judgement | None:
     mark = " ".join(row.category.split())
     names = {name.casefold(): name for name in ("other", *row.key.categories)}
     if (verdict := _VERDICTS.get(mark.casefold())) is not None:

@@ -8,13 +8,12 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from dilbert_hf.checking.sampling import drawn, excerpt, passage_spans, seeded_by
-from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion, Review
+from dilbert_hf.data.records import SENTIMENTS, Mention, Review
 from dilbert_hf.errors import DilbertError, missing_extra
+from dilbert_hf.stored import VERSIONS
 from dilbert_hf.text import Span
 from dilbert_hf.text.words import encodable
 from dilbert_hf.writing import replacing, write_csv
-
-FORMAT_VERSION = 1
 
 ROW, KEY = "row", "audit key"
 MENTION_MARK, SENTIMENT_MARK, CATEGORY_MARK = MARKS = (
@@ -51,9 +50,7 @@ class Population(Stored):
     mentions: int
 
 
-class Mention(Stored):
-    """A term, or an opinion that names none. The report counts both."""
-
+class ShownMention(Stored):
     words: str
     start: int
     is_opinion: bool = False
@@ -68,12 +65,12 @@ class Mention(Stored):
 class Key(Stored):
     """All that a row is about. Spreadsheets rewrite the cells that show it, as dates or numbers."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = VERSIONS["audit"]
     row: int
     sentence: int
     text: str
     mention_count: int
-    mention: Mention | None  # None in the row for what was missed
+    mention: ShownMention | None  # None in the row for what was missed
     categories: tuple[str, ...]
     population: Population
 
@@ -90,7 +87,7 @@ def sheet_rows(reviews: Iterable[Review], count: int, seed: int) -> list[list[An
     def sentences() -> Iterator[tuple[Review, Span]]:
         for review in reviews:
             spans = passage_spans(review)
-            marks = _counted(review)
+            marks = [mention.marked for mention in review.mentions()]
             for name, more in zip(totals, (1, len(spans), len(marks)), strict=True):
                 totals[name] += more
             names.update(mark.category for mark in marks)
@@ -102,7 +99,7 @@ def sheet_rows(reviews: Iterable[Review], count: int, seed: int) -> list[list[An
     rows: list[list[Any]] = [list(_WIDTHS)]
     for number, (review, (start, end)) in enumerate(sample, start=1):
         sentence = excerpt(review, start, end)
-        mentions = sorted(map(_mention, _counted(sentence)), key=lambda mention: mention.span)
+        mentions = sorted(map(_as_shown, sentence.mentions()), key=lambda mention: mention.span)
         context = review.text[max(start - _CONTEXT, 0) : end + _CONTEXT]
         for mention in [*mentions, None]:
             key = Key(
@@ -134,15 +131,12 @@ def write_sheet(rows: Sequence[Sequence[Any]], path: Path) -> None:
             write_csv(draft, rows, "\t" if suffix == ".tsv" else ",")
 
 
-def _counted(review: Review) -> list[Aspect | Opinion]:
-    return [*review.aspects, *(o for o in review.opinions or () if o.aspect is None)]
-
-
-def _mention(mark: Aspect | Opinion) -> Mention:
-    return Mention(
-        words=encodable(mark.text if isinstance(mark, Opinion) else mark.term),
+def _as_shown(mention: Mention) -> ShownMention:
+    mark = mention.marked
+    return ShownMention(
+        words=encodable(mention.words),
         start=mark.start,
-        is_opinion=isinstance(mark, Opinion),
+        is_opinion=mention.term is None,
         sentiment=mark.sentiment,
         category=mark.category and encodable(mark.category),
     )

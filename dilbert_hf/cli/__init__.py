@@ -1,81 +1,57 @@
-"""The `dilbert` command. Subcommands import what they need when they run, so `--help` is quick."""
+"""The `dilbert` command. Only the subcommand that runs is imported, so `--help` is quick."""
 
 import argparse
+import ctypes
 import io
+import json
 import logging
 import os
+import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from dilbert_hf import __version__
-from dilbert_hf.cli import (
-    adapt,
-    analyze,
-    audit,
-    categories,
-    convert,
-    evaluate,
-    export,
-    extract,
-    general,
-    inspect,
-    label,
-    push,
-    report,
-    sample,
-    stages,
-    teach,
-)
+from dilbert_hf.cli import printing
+from dilbert_hf.cli.commands import COMMANDS, Command
+from dilbert_hf.cli.parsing import add_flags, arguments_of, function_of
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.launch import is_first_process, process_count
+from dilbert_hf.telemetry import switch_off_telemetry
 
-_COMMANDS = (
-    analyze,
-    adapt,
-    extract,
-    report,
-    audit,
-    label,
-    teach,
-    categories,
-    inspect,
-    evaluate,
-    export,
-    convert,
-    general,
-    push,
-    sample,
-    stages,
-)
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(with_flags: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dilbert",
         description="Find what reviews talk about, in a domain that nobody has labelled.",
     )
     parser.add_argument("--version", action="version", version=f"dilbert_hf {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        command.register(commands)
+    subparsers = parser.add_subparsers(metavar="COMMAND", dest="command", required=True)
+    for name, command in COMMANDS.items():
+        options: dict[str, Any] = {"allow_abbrev": False, "argument_default": argparse.SUPPRESS}
+        own = subparsers.add_parser(
+            name, help=command.summary, description=command.summary, **options
+        )
+        if name in with_flags:
+            add_flags(own, command)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a review's characters
         sys.stdout.reconfigure(errors="backslashreplace")
-    parser = build_parser()
-    args, extra_flags = parser.parse_known_args(argv)
-    if extra_flags and not hasattr(args, "extra_flags"):
-        parser.error(f"unrecognized arguments: {' '.join(extra_flags)}")
-    args.extra_flags = extra_flags
+    switch_off_telemetry()
     report_to_standard_error()
+    argv = sys.argv[1:] if argv is None else argv
+    parser = build_parser(argv[:1])
+    parsed, stock_flags = parser.parse_known_args(argv)
+    command = COMMANDS[(values := vars(parsed)).pop("command")]
+    if stock_flags and not command.stage:
+        parser.error(f"unrecognized arguments: {' '.join(stock_flags)}")
     try:
-        args.run(args)
-        sys.stdout.flush()
-        if "WORLD_SIZE" in os.environ:
-            from dilbert_hf.training.processes import leave_process_group
-
-            leave_process_group()
+        _run(command, values | ({"_flags": stock_flags} if stock_flags else {}))
     except DilbertError as error:
         return _fail(str(error))
     except KeyboardInterrupt:
@@ -85,9 +61,35 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("the output pipe was closed before the end", 141)
     except OSError as error:
         _discard_standard_output()
-        place = error.filename or getattr(args, "output", None) or "standard output"
+        place = error.filename or values.get("output") or "standard output"
         return _fail(f"{place}: {error.strerror or error}")
     return 0
+
+
+def _run(command: Command, values: dict[str, Any]) -> None:
+    show = getattr(printing, command.show) if command.show else str
+    show = json.dumps if values.pop("json", False) else show
+    if command.trains:
+        keep_freed_memory()
+    result = function_of(command)(**arguments_of(values, command))
+    if result is not None and (text := show(result)) and is_first_process():
+        print(text)
+    sys.stdout.flush()
+    if process_count() > 1:
+        from dilbert_hf.training.processes import leave_process_group
+
+        leave_process_group()
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system, so each step would page them in again.
+
+    This holds for the whole process, so only a command may set it, never a library call.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def _fail(message: str, status: int = 1) -> int:
@@ -110,4 +112,4 @@ def report_to_standard_error() -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger = logging.getLogger("dilbert_hf")
     logger.handlers = [logging.StreamHandler()]
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    logger.setLevel(logging.INFO if is_first_process() else logging.ERROR)

@@ -1,99 +1,129 @@
 """`dilbert similarity`, `cmlm`, `cpp` and `finetune`: one stage, with every setting as a flag."""
 
 import argparse
-import logging
-from collections.abc import Callable
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
 
-from dilbert_hf.cli import options, reading, training
-from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import SettingError
-from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf.recipes.catalog import RECIPES, WITHOUT_GENERAL
+from dilbert_hf.recipes.overrides import choose_recipe, read_settings, with_settings
 from dilbert_hf.recipes.settings import LexiconSettings, Recipe
 
-logger = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from dilbert_hf.workflows.runs import Run
+    from dilbert_hf.workflows.stages import Job
 
 _STOCK_FLAGS = "Any flag of transformers' TrainingArguments is taken too, such as --learning_rate."
 _NOT_FLAGS = ("trainer", "text", "scoring")  # the last two choose between two domains
+_OF_THE_LEXICON = {setting.name for setting in fields(LexiconSettings)}
 
 
-def register(commands: Any) -> None:
-    parser = _add_stage(commands, "similarity", "Score words against categories.", _similarity)
-    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
-    parser.add_argument("--categories", required=True, help=options.CATEGORIES_HELP)
-    parser.add_argument("--recipe", choices=RECIPES, default="paper", help="default: paper")
-    parser.set_defaults(model=None)
-
-    parser = _add_stage(commands, "cmlm", "Train a masked LM on category-like words.", _pretrain)
-    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
-    _add_training_flags(parser)
-
-    parser = _add_stage(commands, "cpp", "Train category proxy prediction.", _pretrain)
-    parser.add_argument("--text", required=True, help=options.TEXT_HELP, **options.TEXTS)
-    _add_training_flags(parser)
-
-    parser = _add_stage(commands, "finetune", "Train the tagger on source labels.", _finetune)
-    parser.add_argument("--source", required=True, metavar="LABELED", help=options.LABELED_HELP)
-    parser.add_argument(
-        "--target", help="raw reviews, if the target ratio is above 0", **options.TEXTS
-    )
-    _add_setting_flags(parser.add_argument_group("adapting from the lexicon"), LexiconSettings)
-    training.add_eval_flag(parser)
-    options.add_product_flags(parser)
-    _add_training_flags(parser)
+def similarity(text: Input, categories: str, **options: Any) -> None:
+    _job("similarity", categories=categories, **options).similarity(text)
 
 
-def _add_stage(
-    commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], None]
-) -> argparse.ArgumentParser:
-    folder = "model" if name == "finetune" else name
-    parser = options.add_command(commands, name, f"{summary} Writes DIR/{folder}.", run)
-    parser.set_defaults(stage=name, extra_flags=[])
-    training.add_output_flag(parser)
-    parser.add_argument("--config", metavar="YAML", help="settings as 'name: value'; flags win")
+def cmlm(text: Input, **options: Any) -> "Run":
+    return _job("cmlm", **options).cmlm(text)
+
+
+def cpp(text: Input, **options: Any) -> "Run":
+    return _job("cpp", **options).cpp(text)
+
+
+def finetune(
+    source: Input,
+    target: Input | None = None,
+    eval: Input | None = None,
+    product: Iterable[str] = (),
+    not_product: Iterable[str] = (),
+    **options: Any,
+) -> "Run":
+    from dilbert_hf.lexicon.products import NameCorrections
+
+    names = NameCorrections.of(product, not_product)
+    return _job("finetune", **options).finetune(source, target, eval, names)
+
+
+def _job(
+    _stage: str,
+    output: Path,
+    recipe: str = "paper",
+    config: str | None = None,
+    model: str | None = None,
+    seed: int = 0,
+    similarity: Path | None = None,
+    categories: str | None = None,
+    _flags: Sequence[str] = (),
+    **options: Any,
+) -> "Job":
+    """`options` are those of `Sharing`, and the stage's settings with a dot before each name."""
+    own = {name[1:]: options.pop(name) for name in list(options) if name.startswith(".")}
+    chosen = _recipe(_stage, recipe, model)
+    if config:
+        values = read_settings(config)
+        try:
+            chosen = _with_values(chosen, _stage, values)
+        except SettingError as error:
+            raise SettingError(f"{config}: {error}") from None
+    chosen = _with_values(chosen, _stage, (_stock_arguments(_flags) if _flags else {}) | own)
+
+    from dilbert_hf.workflows.runs import Sharing
+    from dilbert_hf.workflows.stages import Job
+
+    return Job(chosen, output, Sharing(**options), seed, similarity, categories)
+
+
+def further_parameters(stage: str) -> list[inspect.Parameter]:
+    """Those that a stage's function hands on."""
+    from dilbert_hf.workflows.runs import Sharing
+
+    common = inspect.signature(_job).parameters
+    if stage == "similarity":
+        return [common[name] for name in ("output", "recipe", "config")]
+    return [*common.values(), *inspect.signature(Sharing).parameters.values()]
+
+
+def add_setting_flags(parser: argparse.ArgumentParser, stage: str) -> None:
+    parser.epilog = None if stage == "similarity" else _STOCK_FLAGS
     group = parser.add_argument_group("settings (default: the recipe's)")
-    _add_setting_flags(group, type(getattr(RECIPES["paper"], name)))
-    others = ("source", "eval") if name == "finetune" else ()
-    reading.add_reading_flags(parser, of="raw reviews", others=others)
-    return parser
+    parts = [type(getattr(RECIPES["paper"], stage)), *[LexiconSettings] * (stage == "finetune")]
+    for part in parts:
+        kinds = get_type_hints(part)
+        for setting in (x for x in fields(part) if x.name not in _NOT_FLAGS):
+            name, details = setting.name, dict[str, Any](metavar="VALUE")
+            if kinds[name] is bool:
+                details = {"nargs": "?", "const": True, "metavar": "BOOL"}
+            elif get_origin(kinds[name]) is Literal:
+                details = {"choices": get_args(kinds[name])}
+            flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
+            group.add_argument(*flags, dest=f".{name}", help=setting.metadata["help"], **details)
 
 
-def _add_training_flags(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = _STOCK_FLAGS
-    parser.add_argument(
-        "--similarity", type=Path, metavar="TABLE", help="DIR/similarity of an earlier run"
-    )
-    parser.add_argument("--categories", help="use these of the table's categories (default: all)")
-    options.add_recipe_flags(parser, default="paper")
-    training.add_sharing_flags(parser)
+def _recipe(stage: str, name: str, model: str | None) -> Recipe:
+    """A single stage has no general mixture."""
+    switch = {stage: "on"} if stage in ("cmlm", "cpp") else {}
+    recipe = choose_recipe(WITHOUT_GENERAL.get(name, name), model, switch)
+    if stage == "finetune" and model:
+        from dilbert_hf.training.earlier_tagger import EarlierTagger
+
+        if earlier := EarlierTagger.of(model):
+            return replace(recipe, finetune=earlier.settings(recipe.finetune))
+    return recipe
 
 
-def _add_setting_flags(group: Any, settings_class: type) -> None:
-    """A flag that is given leaves its text under the name `.setting`."""
-    kinds = get_type_hints(settings_class)
-    for setting in fields(settings_class):
-        if setting.name in _NOT_FLAGS:
-            continue
-        kind, names = kinds[setting.name], [setting.name, setting.metadata.get("former_name")]
-        details: dict[str, Any] = {"metavar": "VALUE"}
-        if kind is bool:
-            details = {"nargs": "?", "const": True, "metavar": "BOOL"}
-        elif get_origin(kind) is Literal:
-            details = {"choices": get_args(kind)}
-        flags = (f"--{x}" for name in filter(None, names) for x in (name.replace("_", "-"), name))
-        group.add_argument(
-            *dict.fromkeys(flags),
-            dest=f".{setting.name}",
-            default=argparse.SUPPRESS,
-            help=setting.metadata["help"],
-            **details,
-        )
+def _with_values(recipe: Recipe, stage: str, values: Mapping[str, Any]) -> Recipe:
+    def part(name: str) -> str:
+        is_lexicons = stage == "finetune" and name.replace("-", "_") in _OF_THE_LEXICON
+        return "lexicon" if is_lexicons else stage
+
+    return with_settings(recipe, {f"{part(name)}.{name}": value for name, value in values.items()})
 
 
-def _stock_arguments(flags: list[str]) -> dict[str, Any]:
+def _stock_arguments(flags: Sequence[str]) -> dict[str, Any]:
     from transformers import HfArgumentParser, TrainingArguments
 
     parser = HfArgumentParser([TrainingArguments], allow_abbrev=False, exit_on_error=False)
@@ -106,69 +136,3 @@ def _stock_arguments(flags: list[str]) -> dict[str, Any]:
     if unknown:
         raise SettingError(f"unrecognized arguments: {' '.join(unknown)}")
     return {name: value for name, value in vars(values).items() if value is not unset}
-
-
-def _recipe(args: argparse.Namespace) -> Recipe:
-    from dilbert_hf.recipes.overrides import choose_recipe, read_settings, with_settings
-
-    def with_values(recipe: Recipe, values: dict[str, Any]) -> Recipe:
-        return with_settings(recipe, {f"{args.stage}.{name}": x for name, x in values.items()})
-
-    switch = {args.stage: "on"} if args.stage in ("cmlm", "cpp") else {}
-    recipe = choose_recipe(args.recipe, args.model, switch)
-    if args.stage == "finetune" and args.model:
-        from dilbert_hf.training.continuing import EarlierTagger
-
-        if earlier := EarlierTagger.of(args.model):
-            recipe = replace(recipe, finetune=earlier.settings(recipe.finetune))
-    if args.config:
-        values = read_settings(args.config)
-        try:
-            recipe = with_values(recipe, values)
-        except SettingError as error:
-            raise SettingError(f"{args.config}: {error}") from None
-    own = {name[1:]: value for name, value in vars(args).items() if name.startswith(".")}
-    return with_values(
-        recipe, (_stock_arguments(args.extra_flags) if args.extra_flags else {}) | own
-    )
-
-
-def _job(args: argparse.Namespace) -> Any:
-    recipe, categories = _recipe(args), read_categories(args.categories) if args.categories else []
-
-    from dilbert_hf.workflows.runs import Sharing
-    from dilbert_hf.workflows.stages import Job
-
-    training.keep_freed_memory()
-    hub = args.push_to_hub, args.private, args.revision
-    sharing = Sharing(args.source_name, args.target_name, *hub)
-    return Job(recipe, args.output, args.seed, sharing, args.similarity, categories)
-
-
-def _similarity(args: argparse.Namespace) -> None:
-    settings, categories = _recipe(args).similarity, read_categories(args.categories)
-
-    from dilbert_hf.workflows.stages import similarity
-
-    text = Input(args.text, reading.read_options(args))
-    logger.info("Saved in %s.", similarity(text, categories, settings, args.output))
-
-
-def _pretrain(args: argparse.Namespace) -> None:
-    job, text = _job(args), Input(args.text, reading.read_options(args))
-
-    from dilbert_hf.workflows import stages
-
-    training.describe_run(getattr(stages, args.stage)(job, text, getattr(job.recipe, args.stage)))
-
-
-def _finetune(args: argparse.Namespace) -> None:
-    job = _job(args)
-
-    from dilbert_hf.lexicon.products import NameCorrections
-    from dilbert_hf.workflows.stages import finetune
-
-    source = Input(args.source, reading.read_options(args, "source"))
-    text = Input(args.target, reading.read_options(args)) if args.target else None
-    names = NameCorrections.of(args.product, args.not_product)
-    training.describe_run(finetune(job, source, text, reading.input_of(args, "eval"), names))

@@ -1,5 +1,6 @@
 """Categories as people write them: plain names, or a YAML file that says more."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -13,14 +14,20 @@ import yaml
 from dilbert_hf.data.files import open_input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import VERSIONS, check_version
 from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.terms import term_key
 from dilbert_hf.text.words import lowercase_words, word_spans
 
-OVERALL = "overall"  # the category of the product itself
-OTHER = "other"  # of what fits no name
-FORMAT_VERSION = 1
-PROPOSALS_NAME = "categories.yaml"
+TAXONOMY_FILE = "categories.yaml"
 
+_FILE_KEYS = ("version", "categories", "merge", "ignore")
+_CATEGORY_KEYS = ("description", "examples", "terms")
+_PREFACE = """\
+# Rename, add and delete categories as you like. Each may have a `description`, `examples`, and
+# `terms` that are pinned to it. At the left margin, `merge: {wifi: [wi-fi, internet]}` joins terms,
+# and `ignore: [thing]` drops them.
+"""
 _MAX_YAML_BYTES = 1 << 20
 # A lone "data/cats" is a mistyped path far more often than a domain's only category.
 _LOOKS_LIKE_A_FILE = re.compile(r"[^,;]*([/\\][^,;]*|\.[A-Za-z]{2,5})")
@@ -37,7 +44,7 @@ class Category:
 
 
 @dataclass(frozen=True)
-class Scheme:
+class Taxonomy:
     """All that a categories file says."""
 
     categories: tuple[Category, ...]
@@ -71,15 +78,23 @@ class Scheme:
         }
         return {"categories": details, "merge": dict(self.merge), "ignore": self.ignore}
 
+    def to_yaml(self) -> str:
+        content = json.loads(json.dumps({"version": VERSIONS["taxonomy"], **self.to_dict()}))
+        entries = {key: value for key, value in content.items() if value}
+        return _PREFACE + yaml.safe_dump(
+            entries, sort_keys=False, default_flow_style=None, allow_unicode=True, width=1000
+        ).replace(": {}\n", ":\n")
+
     @classmethod
-    def from_dict(cls, content: Any) -> "Scheme":
+    def from_dict(cls, content: Any) -> "Taxonomy":
         if not isinstance(content, Mapping) or "categories" not in content:
             if isinstance(content, Mapping) and {"version", "merge", "ignore"} & content.keys():
                 raise DilbertError("there is no `categories:` entry")
             content = {"categories": content}
-        _check_keys(content, ("version", "categories", "merge", "ignore"), "the file")
-        if str(content.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
-            raise DilbertError(f"its version is not {FORMAT_VERSION}; upgrade dilbert_hf to use it")
+        _check_keys(content, _FILE_KEYS, "the file")
+        if not (version := str(content.get("version", 1))).isdecimal():
+            raise DilbertError(f"version: expected a whole number, not {version!r}")
+        check_version("taxonomy", int(version))
         categories = tuple(_category(*entry) for entry in _entries(content["categories"]))
         merge = content.get("merge") or {}
         if not isinstance(merge, Mapping):
@@ -95,14 +110,7 @@ class Scheme:
         return cls(categories, merge, _phrases(content.get("ignore"), "ignore"))
 
 
-Categories = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any] | Scheme
-
-
-def term_key(term: str) -> str:
-    """The same for "Seats" and "the seat", and for "check-in" and "check in"."""
-    words = [word for word in lowercase_words(term) if word != "-"]
-    words = words[1:] if len(words) > 1 and words[0] in ("the", "a", "an") else words
-    return re.sub(r"(?<=\w\w[^s\W])s$", "", " ".join(words))
+Categories = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any] | Taxonomy
 
 
 def is_yaml(given: object) -> bool:
@@ -110,19 +118,19 @@ def is_yaml(given: object) -> bool:
     return is_path and str(given).lower().endswith((".yaml", ".yml"))
 
 
-def read_scheme(given: Categories) -> Scheme:
+def read_taxonomy(given: Categories) -> Taxonomy:
     """From a YAML file or a dictionary of the same form, or from plain names."""
-    if isinstance(given, Scheme):
+    if isinstance(given, Taxonomy):
         return given
     if isinstance(given, Mapping):
-        return Scheme.from_dict(given)
+        return Taxonomy.from_dict(given)
     if isinstance(given, str | os.PathLike) and is_yaml(given):
         return _read_yaml(os.fspath(given))
-    return Scheme(tuple(map(Category, _read_names(given))))
+    return Taxonomy(tuple(map(Category, _read_names(given))))
 
 
 def read_categories(given: Categories) -> list[str]:
-    return read_scheme(given).names
+    return read_taxonomy(given).names
 
 
 class _Loader(yaml.BaseLoader):
@@ -143,13 +151,13 @@ class _Loader(yaml.BaseLoader):
         return ", ".join(map(str.strip, start.buffer[start.pointer : end.pointer].splitlines()))
 
 
-def _read_yaml(path: str) -> Scheme:
+def _read_yaml(path: str) -> Taxonomy:
     with open_input(path) as file:
         if file.size > _MAX_YAML_BYTES:
             raise DilbertError(f"{path}: is over 1 MB, too large for a categories file")
         text = "".join(file.blocks())
     try:
-        return Scheme.from_dict(yaml.load(text, _Loader))
+        return Taxonomy.from_dict(yaml.load(text, _Loader))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise file.error(line, f"not valid YAML: {error.problem}") from None
@@ -177,9 +185,12 @@ def _entries(categories: Any) -> list[tuple[Any, Any]]:
 def _category(name: Any, details: Any) -> Category:
     if not isinstance(name, str):
         raise DilbertError("categories: a name is not text")
+    if details and name in (*_CATEGORY_KEYS, "merge", "ignore"):
+        place = "under a category" if name in _CATEGORY_KEYS else "at the left margin"
+        raise DilbertError(f"`{name}:` is indented as a category; it belongs {place}")
     if not isinstance(details, Mapping):  # a line of text describes, and a list gives examples
         details = {"description" if isinstance(details, str) else "examples": details}
-    _check_keys(details, ("description", "examples", "terms"), name)
+    _check_keys(details, _CATEGORY_KEYS, name)
     if not isinstance(description := details.get("description") or "", str):
         raise DilbertError(f"{name}, description: expected a line of text")
     lists = (_phrases(details.get(key), f"{name}, {key}") for key in ("examples", "terms"))

@@ -19,7 +19,7 @@ _HOST = "https://raw.githubusercontent.com"
 class PublicFile:
     path: str  # within the data folder
     address: str  # below the host
-    sha256: str | None
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,7 @@ class NamedDataset:
 
 
 _REGISTRY = map(str.split, Path(__file__).with_name("registry.txt").read_text().splitlines())
-_FILES = {
-    row[0]: PublicFile(row[0], row[2], row[1].strip("-") or None)
-    for row in _REGISTRY
-    if row[0] != "#"
-}
+_FILES = {row[0]: PublicFile(row[0], row[2], row[1]) for row in _REGISTRY if row[0] != "#"}
 
 
 def _dataset(
@@ -154,11 +150,14 @@ def dataset_name(source: str) -> str | None:
     return name if name in DATASETS and not os.path.exists(source) else None
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dilbert_hf")
+
+
 def _fetch(file: PublicFile) -> Path:
     import pooch
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dilbert_hf")
-    folder = Path(os.environ.get("DILBERT_DATA") or cache)
+    folder = Path(os.environ.get("DILBERT_DATA") or cache_folder())
     if (path := folder / file.path).exists():
         # A raw file may be a copy from which e-mail addresses were taken out. Labels may not vary.
         if not file.path.startswith("unlabeled/") and file.sha256 != pooch.file_hash(str(path)):
@@ -174,4 +173,5 @@ def _fetch(file: PublicFile) -> Path:
         raise DilbertError(f"{url}: {cause}; offline, put the file at {path}") from error
     except ValueError as error:
         raise DilbertError(f"{url}: its SHA-256 is not that of the published file") from error
+    path.chmod(path.parent.stat().st_mode & 0o666)  # pooch leaves it to its owner alone
     return path

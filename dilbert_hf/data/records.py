@@ -1,9 +1,9 @@
 """The record that travels through the whole package: a text with character spans."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from dilbert_hf.text import Span
 
@@ -11,6 +11,8 @@ RECORD_KEYS = ("id", "text", "aspects")
 ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")
 OPINION_KEYS = ("text", "start", "end", "aspect", "sentiment", "category", "score")
 SENTIMENTS = ("positive", "negative", "neutral")
+OVERALL = "overall"  # the category of the product itself
+OTHER = "other"  # of what fits no name
 
 # JSON may hold these bare, but many readers of JSON Lines would end the line at them.
 _LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -18,7 +20,7 @@ _LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 @dataclass(frozen=True)
 class Aspect:
-    """A mention of an aspect: `text[start:end] == term`, counted in Unicode code points."""
+    """A term, which names what is judged: `text[start:end] == term`, in Unicode code points."""
 
     term: str
     start: int
@@ -36,13 +38,6 @@ class Aspect:
     def to_dict(self) -> dict[str, Any]:
         names = (*ASPECT_KEYS, "merged_into")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
-
-
-class CategorizedAspect(Aspect):
-    """An aspect that was compared with categories: here a null category says that none fits."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "category": self.category}
 
 
 @dataclass(frozen=True)
@@ -69,6 +64,22 @@ class Opinion:
         return {name: getattr(self, name) for name in OPINION_KEYS}
 
 
+class Mention(NamedTuple):
+    """What is counted: a term with the opinions that judge it, or an opinion that has no term."""
+
+    term: Aspect | None
+    opinions: list[Opinion]
+
+    @property
+    def marked(self) -> Aspect | Opinion:
+        """The one that has its place, its sentiment and its category."""
+        return self.term or self.opinions[0]
+
+    @property
+    def words(self) -> str:
+        return self.term.term if self.term else self.opinions[0].text
+
+
 @dataclass(frozen=True)
 class Review:
     """A text with its aspects, and any other columns that were carried along with it.
@@ -81,6 +92,25 @@ class Review:
     aspects: tuple[Aspect, ...] = ()
     columns: Mapping[str, Any] = field(default_factory=dict)
     opinions: tuple[Opinion, ...] | None = None
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """The reverse of `to_dict`. It checks nothing, which `read_reviews` does."""
+        columns = dict(record)
+        identifier, text, aspects = map(columns.pop, RECORD_KEYS)
+        opinions = None
+        if isinstance(listed := columns.get("opinions"), list) and all(map(_is_span, listed)):
+            opinions = tuple(Opinion(**opinion) for opinion in columns.pop("opinions"))
+        return cls(identifier, text, tuple(Aspect(**a) for a in aspects), columns, opinions)
+
+    def mentions(self) -> Iterator[Mention]:
+        """The terms in order, and then the opinions that have none."""
+        opinions: dict[int | None, list[Opinion]] = {}
+        for opinion in self.opinions or ():
+            opinions.setdefault(opinion.aspect, []).append(opinion)
+        for number, aspect in enumerate(self.aspects):
+            yield Mention(aspect, opinions.get(number, []))
+        yield from (Mention(None, [opinion]) for opinion in opinions.get(None, ()))
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""
@@ -97,3 +127,8 @@ class Review:
             line = line.replace(line_break, escape)
         # Half an emoji has no UTF-8, and its backslash escape is also its JSON escape.
         return f"{line}\n".encode(errors="backslashreplace")
+
+
+def _is_span(value: Any) -> bool:
+    """A user's own column may be called "opinions" too."""
+    return isinstance(value, dict) and "start" in value

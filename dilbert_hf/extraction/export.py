@@ -1,7 +1,6 @@
 """A tagger as a folder of its own for ONNX Runtime, in float and in int8."""
 
 import logging
-import shutil
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,32 +12,25 @@ import numpy as np
 import onnx
 import torch
 
-from dilbert_hf.categories import lookup
-from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import model_inputs
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.extraction.onnx_backend import FORMAT_VERSION, MODEL_FILES, OnnxBackend
+from dilbert_hf.extraction.onnx_backend import MODEL_FILES, OnnxBackend
 from dilbert_hf.extraction.quantizing import quantize
 from dilbert_hf.extraction.torch_backend import TorchBackend, load_tagger
+from dilbert_hf.stored import VERSIONS
+from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.text.words import sentences
-from dilbert_hf.writing import drafting
 
 _TOLERANCE = 0.01  # in logits
 _MAX_BYTES = 2_100_000_000  # of weights; with the graph, protobuf holds 2 GiB in one file
 
 
-def check_exportable(output: Path) -> None:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise DilbertError(f"{output}: already exists; remove it or name another folder")
-
-
-def export_tagger(name: str, output: Path, sample: Sequence[str] = ()) -> None:
-    """`output` appears only when it is whole, and the float model agrees with PyTorch.
+def write_onnx(name: str, folder: Path, sample: Sequence[str] = ()) -> None:
+    """Raises unless the float model agrees with PyTorch.
 
     The scales of int8 come from some packaged sentences, and from those of `sample`.
     """
-    check_exportable(output)
     # Eager attention exports as fewer operations, since it has no guard against empty rows.
     model, tokenizer = load_tagger(name, attn_implementation="eager").eval(), load_tokenizer(name)
     if (size := model.get_memory_footprint()) > _MAX_BYTES:
@@ -50,26 +42,21 @@ def export_tagger(name: str, output: Path, sample: Sequence[str] = ()) -> None:
     def batch(*texts: str) -> dict[str, Any]:
         return model_inputs(tokenizer(list(texts), truncation=True)["input_ids"], tokenizer)
 
-    with drafting(output) as draft:
-        draft.mkdir()
-        floats, int8 = draft / MODEL_FILES["onnx"], draft / MODEL_FILES["onnx-int8"]
-        with _quietly():
-            _write_float(model, batch("The bed was soft.", "Nice"), floats)
-            quantize(graph := onnx.load(floats), list(map(batch, [*_sample_sentences(), *sample])))
-            onnx.save(graph, int8)
-        other = batch("Good", "A long and padded row, of another shape than the first. " * 9, "No")
-        errors = np.abs(OnnxBackend(floats)(**other) - TorchBackend(model)(**other))
-        if not errors[other["attention_mask"] == 1].max() < _TOLERANCE:
-            raise DilbertError(f"{name}: its ONNX form gives other results, so none was written")
+    floats, int8 = folder / MODEL_FILES["onnx"], folder / MODEL_FILES["onnx-int8"]
+    with _quietly():
+        _write_float(model, batch("The bed was soft.", "Nice"), floats)
+        quantize(graph := onnx.load(floats), list(map(batch, [*_sample_sentences(), *sample])))
+        onnx.save(graph, int8)
+    other = batch("Good", "A long and padded row, of another shape than the first. " * 9, "No")
+    errors = np.abs(OnnxBackend(floats)(**other) - TorchBackend(model)(**other))
+    if not errors[other["attention_mask"] == 1].max() < _TOLERANCE:
+        raise DilbertError(f"{name}: its ONNX form gives other results, so none was written")
 
-        limits = {"pad_token_id": tokenizer.pad_token_id, "max_length": tokenizer.model_max_length}
-        settings = getattr(model.config, "dilbert", {})
-        version = FORMAT_VERSION if model.heads else 1  # which older releases can read
-        model.config.dilbert = settings | {"export": {"format_version": version, **limits}}
-        model.config.save_pretrained(draft)
-        load_tokenizer(name).save_pretrained(draft)
-        if settings.get("category_table") and (table := model_file(name, lookup.FILE_NAME)):
-            shutil.copyfile(table, draft / lookup.FILE_NAME)
+    limits = {"pad_token_id": tokenizer.pad_token_id, "max_length": tokenizer.model_max_length}
+    export = {"export": {"format_version": VERSIONS["export"], **limits}}
+    model.config.dilbert = TaggerConfig.of(model.config).to_dict() | export
+    model.config.save_pretrained(folder)
+    load_tokenizer(name).save_pretrained(folder)
 
 
 def _sample_sentences() -> list[str]:

@@ -1,5 +1,6 @@
 """`AspectExtractor`: reviews of any length in, aspects with character offsets out."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,21 +12,23 @@ from typing import Any, Protocol, Self, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.categories.lookup import Lookup
-from dilbert_hf.categories.storing import Categorize, load_categorizer
-from dilbert_hf.data.categories import Categories, read_scheme
+from dilbert_hf.categories.model import FILE_NAME, Categorize, CategoryModel
+from dilbert_hf.data.categories import Categories, Taxonomy, read_taxonomy
 from dilbert_hf.data.inputs import reviews_in
 from dilbert_hf.data.records import Aspect, Opinion, Review, Span
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
-from dilbert_hf.extraction.chunks import Chunk, Work, chunks, on_threads, without_repeats
+from dilbert_hf.extraction.chunks import Chunk, TagChunks, chunks, on_threads
 from dilbert_hf.extraction.language_check import LanguageCheck
-from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.tagging.config import TaggerConfig
-from dilbert_hf.tagging.findings import Mentions, OutputReader
+from dilbert_hf.tagging.output_reader import MentionKind, OutputReader
 from dilbert_hf.tagging.passages import Window, Windows
 from dilbert_hf.text.words import sentence_spans
+
+logger = logging.getLogger(__name__)
 
 _Found = TypeVar("_Found", Aspect, Opinion)
 _Ids = tuple[int, ...]
@@ -47,10 +50,9 @@ class AspectExtractor:
         backend: Backend,
         tokenizer: FastTokenizer,
         config: Any,
-        category_table: CategorySimilarity | None = None,
-        mentions: Mentions | None = None,
+        mentions: MentionKind | None = None,
     ) -> None:
-        settings = TaggerConfig.from_dict(getattr(config, "dilbert", {}))
+        settings = TaggerConfig.of(config)
         self.categories = settings.categories
         self._backend = backend
         self._tokenizer = tokenizer
@@ -58,8 +60,6 @@ class AspectExtractor:
         self._reader = OutputReader(config.id2label, settings, mentions)
         self._check_language = LanguageCheck(config)
         self._categorize: Categorize | None = None
-        if category_table:
-            self._categorize = Lookup(category_table, tuple(settings.product_names))
 
     @classmethod
     def from_pretrained(
@@ -68,7 +68,7 @@ class AspectExtractor:
         *,
         device: str | None = None,
         backend: str = "torch",
-        mentions: Mentions | None = None,
+        mentions: MentionKind | None = None,
         categories: Categories | None = None,
         **hub_options: Any,
     ) -> Self:
@@ -83,7 +83,7 @@ class AspectExtractor:
         name = os.fspath(model)
         if backend not in BACKENDS:
             raise DilbertError(f"no back end {backend!r}; there are {', '.join(BACKENDS)}")
-        scheme = None if categories is None else read_scheme(categories)
+        taxonomy = None if categories is None else read_taxonomy(categories)
         runner: Backend
         if backend == "torch":
             from dilbert_hf.extraction import torch_backend
@@ -97,10 +97,8 @@ class AspectExtractor:
             extractor = cls(runner, tokenizer, config, mentions=mentions)
         except DilbertError as error:
             raise DilbertError(f"{name}: {error}") from None
-        settings = getattr(config, "dilbert", {})
-        extractor._categorize = load_categorizer(name, settings, scheme, **hub_options)
-        if scheme:
-            extractor.categories = scheme.names
+        if found := _category_model(name, TaggerConfig.of(config), taxonomy, hub_options):
+            extractor.categories, extractor._categorize = found.taxonomy.names, found.categorizer()
         return extractor
 
     @overload
@@ -136,10 +134,8 @@ class AspectExtractor:
                 _moved(o, offset, aspect=None if o.aspect is None else o.aspect - first)
                 for o in opinions[opinion_edges[row] : opinion_edges[row + 1]]
             )
-            found = replace(
-                review, aspects=own, opinions=judged if self._reader.gives_opinions else None
-            )
-            yield self._categorize(found, sentences[row]) if self._categorize else found
+            opinions_found = judged if self._reader.gives_opinions else None
+            yield replace(review, aspects=own, opinions=opinions_found)
 
     def _find(
         self, whole: str, spans: Sequence[list[Span]], starts: Sequence[int], batch_size: int | None
@@ -193,14 +189,34 @@ def tag_reviews(
     """The reviews with the aspects found in them, lazily and in order."""
     if batch_size is not None and batch_size < 1:
         raise DilbertError(f"the batch size is at least 1, not {batch_size}")
-    return chain.from_iterable(without_repeats(work_of(extractor, batch_size), chunks(reviews)))
+    tagged = chain.from_iterable(tagging_of(extractor, batch_size)(chunks(reviews)))
+    return map(extractor._categorize, tagged) if extractor._categorize else tagged
 
 
-def work_of(extractor: AspectExtractor, batch_size: int | None = None) -> Work:
+def tagging_of(extractor: AspectExtractor, batch_size: int | None = None) -> TagChunks:
+    """What the tagger finds, without categories."""
+
     def tag(chunk: Chunk) -> Chunk:
         return list(extractor._tagged(chunk, batch_size))
 
     return partial(on_threads, tag, getattr(extractor._backend, "chunks_at_once", 1))
+
+
+def _category_model(
+    name: str, config: TaggerConfig, taxonomy: Taxonomy | None, hub_options: dict[str, Any]
+) -> CategoryModel | None:
+    """The tagger's own, or one for the `taxonomy` that takes its place."""
+    own = CategoryModel.load(name, **hub_options) if config.has_categories else None
+    if not taxonomy:
+        if config.has_categories and not own:
+            logger.warning("%s: lacks %s, so gives no categories.", name, FILE_NAME)
+        return own
+    if own and (edited := own.edited(taxonomy, adds_words=False)):
+        return edited
+    logger.info("%s: has no word vectors, so general ones are made from an encoder.", name)
+    encoder = choose_recipe(DEFAULT_RECIPE, languages=config.languages).word_encoder
+    products = own.product_names if own else ()
+    return CategoryModel.learnt(taxonomy, (), encoder, config.languages, products)
 
 
 def _moved(found: _Found, offset: int, **changes: Any) -> _Found:

@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import check_version
 
-FORMAT_VERSION = 2
 MODEL_FILES = {"onnx": "model.onnx", "onnx-int8": "model_int8.onnx"}
 
 
@@ -84,8 +84,7 @@ def _read_config(path: Path) -> tuple[SimpleNamespace, tuple[int, int]]:
     config = json.loads(path.read_bytes())
     if not (export := config.get("dilbert", {}).get("export")):
         raise DilbertError(f"{path.parent}: is not an ONNX export; `dilbert export` makes one")
-    if export["format_version"] > FORMAT_VERSION:
-        raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to use it")
+    check_version("export", export["format_version"], path)
     id2label = {int(index): tag for index, tag in config["id2label"].items()}
     limits = export["pad_token_id"], export["max_length"]
     return SimpleNamespace(**config | {"id2label": id2label}), limits

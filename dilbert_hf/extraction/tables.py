@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.data.records import ASPECT_KEYS
+from dilbert_hf.data.records import ASPECT_KEYS, Mention, Review
 from dilbert_hf.text.words import encodable
 from dilbert_hf.writing import replacing, write_csv
 
@@ -21,8 +21,7 @@ _ROWS_PER_GROUP = 20_000
 
 def write_mentions(records: Path, output: Path) -> None:
     """From a file of JSON Lines records to the format that `output`'s name asks for."""
-    review_types = _review_types(records)
-    has_opinions = bool(review_types.pop("opinions", None))
+    review_types, has_opinions = _review_types(records)
     types = {
         "id": review_types["id"],
         **_ASPECT_TYPES,
@@ -36,9 +35,9 @@ def write_mentions(records: Path, output: Path) -> None:
             heading = f"review_{heading}"  # a review's own "score" or "category"
         types[heading] = review_types[name]
     values = (
-        [record["id"], *map(mention.get, own), *map(record.get, kept)]
-        for record in _records(records)
-        for mention in _mentions(record)
+        [review.id, *map(_cells(mention).get, own), *map(_about(review).get, kept)]
+        for review in _reviews(records)
+        for mention in review.mentions()
     )
     rows = (list(map(_cell, row, types.values())) for row in values)
     with replacing(output) as draft:
@@ -48,34 +47,39 @@ def write_mentions(records: Path, output: Path) -> None:
             write_csv(draft, chain([list(types)], rows), "\t" if suffix == ".tsv" else ",")
 
 
-def _mentions(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Each term with the opinions of it, then each opinion that has no term."""
-    opinions = record.get("opinions", ())
-    for number, aspect in enumerate(record["aspects"]):
-        own = [opinion["text"] for opinion in opinions if opinion["aspect"] == number]
-        yield aspect | {"opinion": "; ".join(own) or None}
-    yield from (o | {"opinion": o["text"]} for o in opinions if o["aspect"] is None)
+def _cells(mention: Mention) -> dict[str, Any]:
+    judged = "; ".join(opinion.text for opinion in mention.opinions)
+    return mention.marked.to_dict() | {"opinion": judged or None}
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
+def _about(review: Review) -> dict[str, Any]:
+    return {"id": review.id, "text": review.text, **review.columns}
+
+
+def _reviews(path: Path) -> Iterator[Review]:
     with path.open("rb") as lines:
-        yield from map(json.loads, lines)
+        yield from (Review.from_dict(json.loads(line)) for line in lines)
 
 
-def _review_types(records: Path) -> dict[str, type]:
-    """A column is of numbers or truth values only if all of it is; else it is text."""
+def _review_types(records: Path) -> tuple[dict[str, type], bool]:
+    """Each column's type, and whether the records have opinions.
+
+    A column is of numbers or truth values only if all of it is; else it is text.
+    """
     seen: dict[str, set[type]] = {"id": set(), "text": set()}
-    without_mention = 0
-    for record in _records(records):
-        without_mention += not record.pop("aspects") and not record.get("opinions")
-        for name, value in record.items():
+    without_mention, has_opinions = 0, False
+    for review in _reviews(records):
+        without_mention += not any(review.mentions())
+        has_opinions |= review.opinions is not None
+        for name, value in _about(review).items():
             is_long = type(value) is int and abs(value) > 2**53  # a float would round it
             seen.setdefault(name, set()).add(str if is_long else type(value))
     if without_mention:
         logger.info("%s reviews have no mention, and so no row.", f"{without_mention:,}")
     simple: dict[frozenset[type], type] = {frozenset([kind]): kind for kind in (bool, int, float)}
     simple[frozenset([int, float])] = float
-    return {name: simple.get(frozenset(kinds - {type(None)}), str) for name, kinds in seen.items()}
+    types = {name: simple.get(frozenset(kinds - {type(None)}), str) for name, kinds in seen.items()}
+    return types, has_opinions
 
 
 def _cell(value: Any, kind: type) -> Any:

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModelForTokenClassification, PreTrainedConfig
 
+from dilbert_hf.encoders.devices import best_device
 from dilbert_hf.encoders.loading import load_config, load_tokenizer, load_weights
 from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.errors import DilbertError
@@ -35,7 +36,7 @@ def load(
 ) -> tuple[TorchBackend, FastTokenizer, PreTrainedConfig]:
     model, tokenizer = load_tagger(name, **hub_options), load_tokenizer(name, **hub_options)
     try:
-        model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        model.to(device or best_device())
     except (RuntimeError, AssertionError) as error:
         raise DilbertError(f"cannot use the device {device!r}") from error
     return TorchBackend(model), tokenizer, model.config

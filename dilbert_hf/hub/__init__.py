@@ -1,1 +1,1 @@
-"""The run record, the model card made from it, and the only code that uploads."""
+"""The run record, the model card made from it, and what of a checkpoint goes to the Hub."""

@@ -25,12 +25,11 @@ _TITLES = {
     "finetune": "Aspect tagger",
 }
 _PIPELINES = {"cmlm": "fill-mask", "cpp": "feature-extraction", "finetune": "token-classification"}
-_TARGET_SETTINGS = ("target_ratio", "target_sentences", "swapped_copies", "aspect_share")
-_TARGET_WEIGHTS = ("share_weight", "entropy_weight", "category_weight", "product_weight")
 
 
 def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
-    last = record["stages"][-1]
+    last = _last_stage(record)
+    named = (stage.get("categories") for stage in [record, *record["stages"][::-1]])
     title = _TITLES[last["stage"]] + (f" for {record['target']}" if "target" in record else "")
     card = ModelCard.from_template(
         _metadata(record, title),
@@ -41,7 +40,7 @@ def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
         gives=last.get("gives", []),
         sources=_sources(record),
         model_id=model_id,
-        categories=next((s["categories"] for s in record["stages"][::-1] if s["categories"]), []),
+        categories=next(filter(None, named), []),
         text=_as_text,
         settings=_settings,
     )
@@ -62,12 +61,17 @@ def is_edited(card: bytes) -> bool:
     return text != _sealed(text.rpartition(_SEAL[:12])[0])
 
 
+def _last_stage(record: Record) -> dict[str, Any]:
+    """An export may be of a tagger that has no record."""
+    return record["stages"][-1] if record["stages"] else {"stage": "finetune"}
+
+
 def _sealed(body: str) -> str:
     return body + _SEAL.format(hashlib.sha256(body.encode()).hexdigest()[:16])
 
 
 def _metadata(record: Record, title: str) -> ModelCardData:
-    stage = record["stages"][-1]["stage"]
+    stage = _last_stage(record)["stage"]
     results = None
     if evaluation := record.get("evaluation"):
         results = [
@@ -84,11 +88,11 @@ def _metadata(record: Record, title: str) -> ModelCardData:
         ]
     return ModelCardData(
         base_model=record.get("base_model"),
-        language=record["stages"][-1].get("languages") or record.get("language"),
+        language=_last_stage(record).get("languages") or record.get("language"),
         license=record.get("license"),
         license_name=record.get("license_name"),
         license_link=record.get("license_link"),
-        library_name="transformers",
+        library_name="onnx" if "export" in record else "transformers",
         pipeline_tag=_PIPELINES[stage],
         tags=["dilbert", "aspect-extraction", "domain-adaptation", f"dilbert-{stage}"],
         model_name=title if results else None,
@@ -106,12 +110,13 @@ def _sources(record: Record) -> list[dict[str, Any]]:
 
 def _settings(stage: dict[str, Any]) -> str:
     outcome = {name: value for name, value in stage["outcome"].items() if name != "losses"}
-    settings = {**stage["settings"], **stage["settings"]["trainer"], **outcome}
-    unused = () if settings.get("target_ratio") else (*_TARGET_SETTINGS, *_TARGET_WEIGHTS)
+    settings = {**stage["settings"], **stage["settings"]["trainer"]}
+    for part in ("lexicon", "self_training"):
+        settings |= {f"{part}.{name}": value for name, value in stage.get(part, {}).items()}
     return ", ".join(
         f"`{name}` {f'{value:.3g}' if isinstance(value, float) else _as_text(value)}"
-        for name, value in {**settings, "seed": stage["seed"]}.items()
-        if value is not None and name not in ("trainer", *unused)
+        for name, value in {**settings, **outcome, "seed": stage["seed"]}.items()
+        if value is not None and name != "trainer"
     )
 
 

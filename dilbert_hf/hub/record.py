@@ -1,19 +1,20 @@
 """The run record, `dilbert.json`: how a checkpoint came to be. It holds no path and no review."""
 
 import json
-from contextlib import suppress
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from yaml import YAMLError
+import yaml
 
 from dilbert_hf import __version__
+from dilbert_hf.encoders.files import model_file
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import VERSIONS, check_version, upgraded_record
 from dilbert_hf.writing import replacing
 
 FILE_NAME = "dilbert.json"
-FORMAT_VERSION = 1
 
 Record = dict[str, Any]
 
@@ -30,6 +31,8 @@ _CHECKPOINT_FILES = (
     "special_tokens_map.json",
     "categories.safetensors",
     "heads.safetensors",
+    "model.onnx",
+    "model_int8.onnx",
     FILE_NAME,
 )
 
@@ -40,13 +43,13 @@ def is_checkpoint_file(name: str) -> bool:
 
 
 def is_whole_checkpoint(folder: Path) -> bool:
-    patterns = ("config.json", "tokenizer.json", "model*.safetensors")
-    return all(any(folder.glob(pattern)) for pattern in patterns)
+    has_weights = any(folder.glob("model*.safetensors")) or (folder / "model.onnx").is_file()
+    return has_weights and all((folder / x).is_file() for x in ("config.json", "tokenizer.json"))
 
 
 def new_record(**facts: Any) -> Record:
     known = {name: facts[name] for name in _INHERITED if facts.get(name)}
-    return {"format_version": FORMAT_VERSION, **known, "stages": []}
+    return {"format_version": VERSIONS["run record"], **known, "stages": []}
 
 
 def read_record(folder: Path) -> Record | None:
@@ -56,14 +59,12 @@ def read_record(folder: Path) -> Record | None:
         return None
     try:
         record = json.loads(path.read_bytes())
-        is_newer = record["format_version"] > FORMAT_VERSION
-        if not is_newer and not isinstance(record["stages"], list):
-            raise TypeError
-    except (ValueError, KeyError, TypeError) as error:
+        check_version("run record", record["format_version"], path)
+        return upgraded_record(record)
+    except DilbertError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise DilbertError(f"{path}: not a run record, or a damaged one") from error
-    if is_newer:
-        raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to read it")
-    return record
 
 
 def write_record(record: Record, folder: Path) -> None:
@@ -75,19 +76,26 @@ def lineage(model: str) -> Record:
     """The record that a model brings along, from its folder or the Hub; else a new one."""
     if Path(model).is_dir():
         return read_record(Path(model)) or new_record()
-    from huggingface_hub import ModelCard, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub import hf_hub_url
 
-    with suppress(EntryNotFoundError):
-        if record := read_record(Path(hf_hub_download(model, FILE_NAME)).parent):
-            return record
-    metadata = {}
-    with suppress(EntryNotFoundError, OSError, ValueError, YAMLError):  # then they are unknown
-        metadata = ModelCard.load(hf_hub_download(model, "README.md")).data.to_dict()
+    if (path := model_file(model, FILE_NAME)) and (record := read_record(path.parent)):
+        return record
+    metadata = _card_metadata(card) if (card := model_file(model, "README.md")) else {}
     facts = {name: metadata.get(name) for name in _FROM_CARD}
     if (link := facts["license_link"]) and "://" not in str(link):  # a file beside that card
         facts["license_link"] = hf_hub_url(model, str(link).removeprefix("./"))
     return new_record(base_model=model, **facts)
+
+
+def _card_metadata(card: Path) -> dict[str, Any]:
+    """Every value is read as text, or the language `no` would be false."""
+    block = re.match(r"\s*---\s*\n(.*?)\n---", card.read_text("utf-8", "replace"), re.DOTALL)
+    try:
+        metadata = block and yaml.load(block[1], yaml.BaseLoader)
+    except yaml.YAMLError:  # then they are unknown
+        return {}
+    known = metadata.items() if isinstance(metadata, dict) else ()
+    return {name: value for name, value in known if value not in ("null", "~")}
 
 
 def extended(record: Record, stage: dict[str, Any]) -> Record:

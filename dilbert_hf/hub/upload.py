@@ -1,22 +1,29 @@
-"""Pushing a checkpoint to the Hub: an allow-list of files, in one commit."""
+"""Uploading files to the Hub in one commit, and saying why that failed."""
 
 import logging
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx2
-from huggingface_hub import CommitOperationAdd, HfApi, get_token
-from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub import (
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    get_token,
+    is_offline_mode,
+)
+from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.hub.card import CARD_NAME, PLACEHOLDER, is_edited, render_card
-from dilbert_hf.hub.record import is_checkpoint_file, is_whole_checkpoint, read_record
+from dilbert_hf.hub.card import CARD_NAME, is_edited
+from dilbert_hf.hub.record import is_checkpoint_file
 from dilbert_hf.text.markup import visible_text
 
 logger = logging.getLogger(__name__)
@@ -31,68 +38,87 @@ _LONGEST_REASON = 300
 _ONLY_METADATA = re.compile(rb"\s*(---.*?\n---\s*)?", re.DOTALL)
 
 
-def check_login(repo_id: str) -> str:
-    """Raises unless the standard login has a token that may write. Returns the full id."""
-    _check_name(repo_id)
-    if not get_token():
-        raise DilbertError(f"{repo_id}: no Hub token; run `hf auth login` or set HF_TOKEN")
-    with _explained(repo_id):
-        account = HfApi().whoami()
-        repo_id = repo_id if "/" in repo_id else f"{account['name']}/{repo_id}"
-        if _is_read_only(account.get("auth", {}).get("accessToken", {})):
-            raise DilbertError(
-                f"{repo_id}: your token is read-only; run `hf auth login` with one that may write"
-            )
+@dataclass(frozen=True)
+class Destination:
+    """A new repository is private unless it is to be `public`. No push changes who sees one."""
+
+    repo_id: str
+    public: bool = False
+    private: bool = False
+    revision: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.public and self.private:
+            raise DilbertError("give --public or --private, not both")
         try:
-            HfApi().auth_check(repo_id, write=True)
-        except HfHubHTTPError as error:
-            if error.response.status_code == 403:  # a repository that is yet to be made gives 404
-                raise
-    return repo_id
+            validate_repo_id(self.repo_id)
+        except ValueError:
+            raise DilbertError(f"{self.repo_id}: not a Hub id such as my-name/my-model") from None
 
+    def checked(self) -> "Destination":
+        """With its full id. Raises unless the standard login may write there."""
+        if not get_token():
+            raise DilbertError(f"{self.repo_id}: no Hub token; run `hf auth login` or set HF_TOKEN")
+        with _explained(self.repo_id):
+            account = HfApi().whoami()
+            repo_id = self.repo_id if "/" in self.repo_id else f"{account['name']}/{self.repo_id}"
+            if _is_read_only(account.get("auth", {}).get("accessToken", {})):
+                advice = "run `hf auth login` with one that may write"
+                raise DilbertError(f"{repo_id}: your token is read-only; {advice}")
+            try:
+                HfApi().auth_check(repo_id, write=True)
+            except HfHubHTTPError as error:
+                if error.response.status_code == 403:  # one that is yet to be made gives 404
+                    raise
+            (full := replace(self, repo_id=repo_id))._visibility()
+        return full
 
-def files_to_share(folder: Path, repo_id: str) -> dict[str, Path | bytes]:
-    """By name in the repository. A run's folder stands for its tagger."""
-    _check_name(repo_id)
-    if (folder / "model" / "config.json").is_file():
-        folder = folder / "model"
-    record = read_record(folder)
-    if record is None or not is_whole_checkpoint(folder):
-        raise DilbertError(f"{folder}: not a whole checkpoint that dilbert trained")
-    shared: dict[str, Path | bytes] = {
-        path.name: path for path in sorted(folder.iterdir()) if is_checkpoint_file(path.name)
-    }
-    card = folder / CARD_NAME
-    if card.exists() and is_edited(edited := card.read_bytes()):
-        shared[CARD_NAME] = edited.replace(PLACEHOLDER.encode(), repo_id.encode())
-    else:
-        shared[CARD_NAME] = render_card(record, repo_id).encode()
-    return shared
+    def describe(self) -> str:
+        """Where a push would go, and who could see it. Only a login can ask the Hub about that."""
+        if not get_token() or is_offline_mode():
+            new = "public" if self.public else "private"
+            return f"{HfApi().endpoint}/{self.repo_id}, which would be {new} if it is new"
+        full = self.checked()
+        with _explained(full.repo_id):
+            return f"{HfApi().endpoint}/{full.repo_id}, a {full._visibility()} repository"
 
+    def upload(self, files: Mapping[str, Path | bytes]) -> str:
+        """Returns the commit's address. Nothing local changes, so a failure can be tried again."""
+        api, repo_id, revision, files = HfApi(), self.repo_id, self.revision, dict(files)
+        with _explained(repo_id):
+            api.create_repo(repo_id, private=not self.public, exist_ok=True)
+            visibility = self._visibility()
+            if revision not in (None, "main"):
+                api.create_branch(repo_id, branch=revision, exist_ok=True)
+            there = api.list_repo_files(repo_id, revision=revision)
+            # Left there, these would be loaded beside the new weights.
+            stale = [name for name in there if is_checkpoint_file(name) and name not in files]
+            is_ours = isinstance(card := files[CARD_NAME], bytes) and not is_edited(card)
+            if is_ours and CARD_NAME in there and _has_edited_card(api, repo_id, revision):
+                logger.warning("%s: leaving the card as it was edited on the Hub.", repo_id)
+                del files[CARD_NAME]
+            operations: list[Any] = [
+                *(CommitOperationAdd(name, content) for name, content in files.items()),
+                *map(CommitOperationDelete, stale),
+            ]
+            message = "Upload a dilbert_hf checkpoint"
+            commit = api.create_commit(
+                repo_id, operations, commit_message=message, revision=revision
+            )
+        logger.info("Pushed to %s, a %s repository.", repo_id, visibility)
+        return commit.commit_url
 
-def push(folder: Path, repo_id: str, private: bool = False, revision: str | None = None) -> str:
-    """Returns the commit's address. Nothing local changes, so a failed push can be repeated."""
-    repo_id = check_login(repo_id)
-    shared = files_to_share(folder, repo_id)
-    api = HfApi()
-    with _explained(repo_id):
-        api.create_repo(repo_id, private=private or None, exist_ok=True)
-        if private and not api.repo_info(repo_id).private:
-            raise DilbertError(f"{repo_id}: is already public, so nothing was pushed")
-        if revision not in (None, "main"):
-            api.create_branch(repo_id, branch=revision, exist_ok=True)
-        card = shared[CARD_NAME]
-        if (
-            isinstance(card, bytes)
-            and not is_edited(card)
-            and _has_edited_card(api, repo_id, revision)
-        ):
-            logger.warning("%s: leaving the card as it was edited on the Hub.", repo_id)
-            del shared[CARD_NAME]
-        operations = [CommitOperationAdd(name, content) for name, content in shared.items()]
-        message = "Upload a dilbert_hf checkpoint"
-        commit = api.create_commit(repo_id, operations, commit_message=message, revision=revision)
-    return commit.commit_url
+    def _visibility(self) -> str:
+        """As it is, or as it will be made. Raises if that is not what was asked for."""
+        try:
+            is_private = HfApi().repo_info(self.repo_id).private
+        except RepositoryNotFoundError:
+            is_private = not self.public
+        visibility = "private" if is_private else "public"
+        if self.public if is_private else self.private:
+            advice = "change that in its settings on the Hub"
+            raise DilbertError(f"{self.repo_id}: is already {visibility}; {advice}")
+        return visibility
 
 
 def _is_read_only(token: dict[str, Any]) -> bool:
@@ -103,18 +129,9 @@ def _is_read_only(token: dict[str, Any]) -> bool:
 
 def _has_edited_card(api: HfApi, repo_id: str, revision: str | None) -> bool:
     with TemporaryDirectory() as cache:
-        if api.file_exists(repo_id, CARD_NAME, revision=revision):
-            path = api.hf_hub_download(repo_id, CARD_NAME, revision=revision, cache_dir=cache)
-            card = Path(path).read_bytes()
-            return is_edited(card) and not _ONLY_METADATA.fullmatch(card)
-    return False
-
-
-def _check_name(repo_id: str) -> None:
-    try:
-        validate_repo_id(repo_id)
-    except ValueError:
-        raise DilbertError(f"{repo_id}: not a Hub id such as my-name/my-model") from None
+        path = api.hf_hub_download(repo_id, CARD_NAME, revision=revision, cache_dir=cache)
+        card = Path(path).read_bytes()
+    return is_edited(card) and not _ONLY_METADATA.fullmatch(card)
 
 
 @contextmanager

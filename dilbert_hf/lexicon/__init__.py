@@ -1,1 +1,1 @@
-"""What raw reviews say about their own words: the terms, the product's names, the categories."""
+"""What raw reviews say about their own words: the terms, and the product's names."""

@@ -34,7 +34,7 @@ class NameCorrections:
 
 def find_product_names(
     usage: WordUsage,
-    similarity: CategorySimilarity | None,
+    similarity: CategorySimilarity,
     corrections: NameCorrections | None = None,
 ) -> list[str]:
     """The nouns that most often follow "this", then words used like them and near them in meaning.
@@ -52,7 +52,7 @@ def find_product_names(
     frequent = max(5, 0.1 * after_this[candidates[0]]) if candidates else 0
     names = [w for w in candidates if after_this[w] >= max(frequent, 0.12 * usage.counts[w])]
     plurals = [f"{name}s" for name in names if usage.counts[f"{name}s"]]
-    if names and similarity:
+    if names:
         as_aspect = nearness_to_categories(similarity, candidates, names)
         for likeness in _LIKENESS_BY_ROUND:
             as_name = (similarity.vectors_of(candidates) @ similarity.vectors_of(names).T).max(1)

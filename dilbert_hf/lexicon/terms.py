@@ -72,10 +72,10 @@ def build_lexicon(
     sentences = [lowercase_words(text) for text in texts]
     usage = WordUsage(sentences)
     names = find_product_names(usage, similarity, corrections)
-    words = term_words(usage, names, labeled)
+    words = _term_words(usage, names, labeled)
     nearness = dict(zip(words, nearness_to_categories(similarity, words, names), strict=True))
-    phrases, as_subject = definite_phrases(sentences, usage, nearness)
-    as_head = head_counts(phrases)
+    phrases, as_subject = _definite_phrases(sentences, usage, nearness)
+    as_head = _head_counts(phrases)
     terms = {}
     for phrase, count in phrases.items():
         near, head = max(map(nearness.__getitem__, phrase)), phrase[-1]
@@ -90,7 +90,7 @@ def build_lexicon(
 
 
 def lexicon_of_tagged(
-    texts: Iterable[str], tagged: Iterable[Review], corrections: NameCorrections
+    texts: Iterable[str], tagged: Iterable[Review], product_names: Sequence[str]
 ) -> Lexicon:
     """For any language: the terms are those that a tagger is sure of."""
     found = (aspect for review in tagged for aspect in review.aspects)
@@ -98,10 +98,10 @@ def lexicon_of_tagged(
     terms = {term: count**0.6 for term, count in sure.items()}
     words = frozenset(word for term in terms for word in term)
     usage = WordUsage([lowercase_words(text) for text in texts])
-    return Lexicon(terms, words, corrections.applied_to([]), usage)
+    return Lexicon(terms, words, product_names, usage)
 
 
-def term_words(
+def _term_words(
     usage: WordUsage, product_names: Collection[str], labeled: Sequence[Review] = ()
 ) -> list[str]:
     """Nouns that are typical of the text, and words that the source mostly has in aspects."""
@@ -119,7 +119,7 @@ def term_words(
     return [w for w in usage.content_words if w not in product_names and is_term_word(w)]
 
 
-def definite_phrases(
+def _definite_phrases(
     sentences: Iterable[Sequence[str]], usage: WordUsage, words: Collection[str]
 ) -> tuple[Counter[Phrase], Counter[str]]:
     """Whole noun phrases after "the", and how often each last word then comes before "is"."""
@@ -134,13 +134,13 @@ def definite_phrases(
                 as_subject[sentence[stop - 1]] += following in COPULAS
     heads = {
         head
-        for head, count in head_counts(phrases).items()
+        for head, count in _head_counts(phrases).items()
         if count >= 0.05 * usage.counts[head] and usage.indefiniteness(head) < 0.5
     }
     return Counter({phrase: n for phrase, n in phrases.items() if phrase[-1] in heads}), as_subject
 
 
-def head_counts(phrases: Counter[Phrase]) -> Counter[str]:
+def _head_counts(phrases: Counter[Phrase]) -> Counter[str]:
     return Counter(phrase[-1] for phrase in phrases.elements())
 
 

@@ -1,5 +1,6 @@
 """The recipes that have a name."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dilbert_hf.recipes.settings import (
@@ -21,8 +22,8 @@ _ROBERTA = "FacebookAI/roberta-base"
 _GENERAL_PATTERNS, _ADAPTING_PATTERNS = 4000, 500
 _Schedule = tuple[int, float]  # steps, and the learning rate
 
-_DEFAULT = Recipe(
-    name=DEFAULT_RECIPE,
+_LEXICON = Recipe(
+    name="lexicon",
     model=MINILM,
     similarity=SimilaritySettings(vectors=MINILM, center=True),
     cmlm=None,
@@ -40,12 +41,19 @@ _DEFAULT = Recipe(
         opinion_weight=1.0,
     ),
 )
-_BASE_SIZE_SCHEDULE = {"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
+_LEXICON_BEST = replace(
+    _LEXICON,
+    name="lexicon-best",
+    model=BERT_BASE,
+    finetune=replace(
+        _LEXICON.finetune, trainer={"max_steps": 400, "learning_rate": 7e-5, "warmup_steps": 0.1}
+    ),
+)
 _PLAIN_MLM = CmlmSettings(strategy="random", alpha=0.15)
 _PAPER_SMALL = Recipe(
     name="paper-small",
     model="distilbert/distilbert-base-uncased",
-    similarity=_DEFAULT.similarity,
+    similarity=_LEXICON.similarity,
     cmlm=CmlmSettings(
         trainer={"max_steps": 100, "learning_rate": 2e-3},
         max_length=32,
@@ -60,16 +68,33 @@ _PAPER_SMALL = Recipe(
     ),
 )
 
+
+def _stage(steps: int, rate: float, patterns: int) -> FinetuneSettings:
+    trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.1}
+    return replace(_LEXICON.finetune, trainer=trainer, threshold=0.4, patterns=patterns)
+
+
+def _self_training(
+    name: str, model: str, general: _Schedule, adapting: _Schedule, sentences: int
+) -> Recipe:
+    return replace(
+        _LEXICON,
+        name=name,
+        model=model,
+        general=_stage(*general, _GENERAL_PATTERNS),
+        finetune=_stage(*adapting, _ADAPTING_PATTERNS),
+        lexicon=LexiconSettings(swapped_copies=1),
+        self_training=SelfTrainingSettings(ratio=1, sentences=sentences, noise=0.12, blend=0.4),
+    )
+
+
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        _DEFAULT,
-        replace(
-            _DEFAULT,
-            name="best",
-            model=BERT_BASE,
-            finetune=replace(_DEFAULT.finetune, trainer=_BASE_SIZE_SCHEDULE),
-        ),
+        _self_training(DEFAULT_RECIPE, MINILM, (3000, 2e-4), (300, 1e-4), 5000),
+        _self_training("best", _ROBERTA, (1500, 6e-5), (200, 3e-5), 2000),
+        _LEXICON,
+        _LEXICON_BEST,
         Recipe(name="paper"),
         _PAPER_SMALL,
         Recipe(name="cmlm", cpp=None),
@@ -79,57 +104,34 @@ RECIPES = {
         Recipe(name="vanilla", cmlm=None, cpp=None),
     )
 }
+# The recipes that need the general mixture, and those that take their place without it.
+WITHOUT_GENERAL = {DEFAULT_RECIPE: _LEXICON.name, "best": _LEXICON_BEST.name}
 
 
-def _stage(recipe: Recipe, steps: int, rate: float, patterns: int) -> FinetuneSettings:
-    trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.1}
-    return replace(recipe.finetune, trainer=trainer, threshold=0.4, patterns=patterns)
-
-
-def _on_general(
-    recipe: Recipe, model: str, general: _Schedule, adapting: _Schedule, sentences: int
-) -> Recipe:
-    return replace(
-        recipe,
-        model=model,
-        general=_stage(recipe, *general, _GENERAL_PATTERNS),
-        finetune=_stage(recipe, *adapting, _ADAPTING_PATTERNS),
-        lexicon=LexiconSettings(swapped_copies=1),
-        self_training=SelfTrainingSettings(ratio=1, sentences=sentences, noise=0.12, blend=0.4),
-    )
-
-
-# What these recipes become when `general` is among the sources.
-ON_GENERAL = {
-    DEFAULT_RECIPE: _on_general(RECIPES[DEFAULT_RECIPE], MINILM, (3000, 2e-4), (300, 1e-4), 5000),
-    "best": _on_general(RECIPES["best"], _ROBERTA, (1500, 6e-5), (200, 3e-5), 2000),
-}
-
-
-def _with_multilingual_vectors(recipe: Recipe) -> Recipe:
-    return replace(recipe, similarity=replace(recipe.similarity, vectors=MULTILINGUAL_MINILM))
-
-
-def across_languages(name: str, on_general: bool) -> Recipe:
+def across_languages(recipe: Recipe, languages: Sequence[str]) -> Recipe:
     """What a recipe becomes for text that is not all English.
 
     The lexicon rests on English function words, so a tagger is first trained on the sources alone,
     and the terms that it finds in the target's text take the lexicon's place.
     """
-    if name not in ON_GENERAL:
-        recipe = replace(RECIPES[name], model="google-bert/bert-base-multilingual-cased")
-        return _with_multilingual_vectors(recipe) if recipe.similarity.vectors == MINILM else recipe
-    model, general_steps, rate, adapting_rate = {
-        DEFAULT_RECIPE: (MULTILINGUAL_MINILM, 2000, 1e-4, 5e-5),
-        "best": ("FacebookAI/xlm-roberta-base", 1200, 4e-5, 2e-5),
-    }[name]
-    recipe = ON_GENERAL[name]
-    steps = general_steps if on_general else RECIPES[name].finetune.trainer["max_steps"]
+    similarity = recipe.similarity
+    if similarity.vectors == MINILM:
+        similarity = replace(similarity, vectors=MULTILINGUAL_MINILM)
+    recipe = replace(recipe, similarity=similarity, languages=tuple(languages))
+    if not recipe.tags_target_text:
+        return replace(recipe, model="google-bert/bert-base-multilingual-cased")
+    model, general_steps, rate, adapting_rate = (
+        ("FacebookAI/xlm-roberta-base", 1200, 4e-5, 2e-5)
+        if recipe.name.endswith("best")
+        else (MULTILINGUAL_MINILM, 2000, 1e-4, 5e-5)
+    )
+    steps = general_steps if recipe.general else recipe.finetune.trainer["max_steps"]
     return replace(
-        _with_multilingual_vectors(recipe),
+        recipe,
         model=model,
-        general=_stage(recipe, steps, rate, _GENERAL_PATTERNS),
-        finetune=_stage(recipe, 300, adapting_rate, _ADAPTING_PATTERNS),
+        general=_stage(steps, rate, _GENERAL_PATTERNS),
+        finetune=_stage(300, adapting_rate, _ADAPTING_PATTERNS),
+        lexicon=LexiconSettings(swapped_copies=1),
         # The general tagger says "neutral" where it cannot read a foreign judgement.
-        self_training=SelfTrainingSettings(ratio=0.5, keeps_neutral=not on_general),
+        self_training=SelfTrainingSettings(ratio=0.5, keeps_neutral=not recipe.general),
     )

@@ -12,11 +12,10 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from dilbert_hf.errors import SettingError
-from dilbert_hf.recipes.catalog import ON_GENERAL, RECIPES, across_languages
+from dilbert_hf.recipes.catalog import RECIPES, across_languages
 from dilbert_hf.recipes.settings import (
     CmlmSettings,
     CppSettings,
-    LexiconSettings,
     Recipe,
     Settings,
     StageSettings,
@@ -27,12 +26,6 @@ _Part = TypeVar("_Part", bound=Settings)
 
 _PARTS = [part.name for part in fields(Recipe) if part.name not in ("name", "model", "languages")]
 _SWITCHED = {"cmlm": CmlmSettings, "cpp": CppSettings}
-# The lexicon's settings were released as fine-tuning's.
-_FORMER_NAMES = {
-    f"finetune.{name}": f"lexicon.{setting.name}"
-    for setting in fields(LexiconSettings)
-    for name in (setting.name, setting.metadata.get("former_name", setting.name))
-}
 _NO_VALIDATION = "stages hold no data out; score a checkpoint with `dilbert evaluate`"
 _REFUSED_PREFIXES = {
     ("output_dir", "seed", "data_seed"): "use --output and --seed",
@@ -47,14 +40,11 @@ def choose_recipe(
     name: str,
     model: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
-    on_general: bool = False,
     languages: Sequence[str] = (),
 ) -> Recipe:
     if name not in RECIPES:
         raise SettingError(f"no recipe {name!r}; there are {', '.join(RECIPES)}")
-    recipe = (RECIPES | ON_GENERAL if on_general else RECIPES)[name]
-    if is_foreign(languages):
-        recipe = replace(across_languages(name, on_general), languages=tuple(languages))
+    recipe = across_languages(RECIPES[name], languages) if is_foreign(languages) else RECIPES[name]
     recipe = with_settings(recipe, settings or {})
     return replace(recipe, model=os.fspath(model or recipe.model))
 
@@ -101,8 +91,7 @@ def _switched(recipe: Recipe, stage: str, value: Any) -> dict[str, Any]:
 
 
 def _changed(recipe: Recipe, full_name: str, value: Any) -> dict[str, Any]:
-    full_name = full_name.replace("-", "_")
-    part, _, name = _FORMER_NAMES.get(full_name, full_name).partition(".")
+    part, _, name = full_name.replace("-", "_").partition(".")
     if part not in _PARTS or not name:
         raise SettingError(f"expected PART.NAME, where PART is one of {', '.join(_PARTS)}")
     settings: Settings | None = getattr(recipe, part)

@@ -1,7 +1,8 @@
 """The settings of each part of a recipe. The defaults are the paper's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import Any, Literal
 
 from dilbert_hf.errors import SettingError
@@ -14,13 +15,8 @@ _SHARE: _Bounds = (0.001, 0.999)
 _WEIGHT: _Bounds = (0, 1000)
 
 
-def _setting(default: Any, description: str, bounds: _Bounds | None = None, **more: Any) -> Any:
-    return field(default=default, metadata={"help": description, "bounds": bounds, **more})
-
-
-def _later_setting(default: Any, description: str, bounds: _Bounds | None = None) -> Any:
-    """One that is recorded only where it is changed, so that older stages keep their keys."""
-    return _setting(default, description, bounds, is_later=True)
+def _setting(default: Any, description: str, bounds: _Bounds | None = None) -> Any:
+    return field(default=default, metadata={"help": description, "bounds": bounds})
 
 
 def _trainer(**arguments: Any) -> Any:
@@ -39,14 +35,7 @@ class Settings:
 
     def recorded(self) -> dict[str, Any]:
         """As they stand in a stage's record, and so in its key."""
-        return {
-            setting.metadata.get("former_name", setting.name): getattr(self, setting.name)
-            for setting in fields(self)
-            if not setting.metadata.get("is_unrecorded")
-            and not (
-                setting.metadata.get("is_later") and getattr(self, setting.name) == setting.default
-            )
-        }
+        return asdict(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +58,7 @@ class CmlmSettings(StageSettings):
     max_length: int = _setting(128, "pieces in a row; longer reviews are split", (4, 8192))
     text: Literal["both", "source", "target"] = _setting("both", "whose text is read")
     scoring: Literal["both", "own"] = _setting("both", "whose categories score a domain's words")
-    embeddings_only: bool = _later_setting(False, "train the word embeddings, and not the layers")
+    embeddings_only: bool = _setting(False, "train the word embeddings, and not the layers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,9 +77,8 @@ class FinetuneSettings(StageSettings):
     threshold: float = _setting(0.5, "the chance from which a word is in an aspect", _SHARE)
     dropout: float | None = _setting(None, "'none' for the model's own rates", (0, 0.9))
     sentiment_weight: float = _setting(0.0, "of the source's polarity; 0 for spans alone", _WEIGHT)
-    # Recorded by the stage, and only where its sources have opinions.
-    opinion_weight: float = _setting(0.0, "of the sources' opinions", _WEIGHT, is_unrecorded=True)
-    patterns: int = _later_setting(0, "sentences to make from sentiment patterns", (0, 100000))
+    opinion_weight: float = _setting(0.0, "of the sources' opinions", _WEIGHT)
+    patterns: int = _setting(0, "sentences to make from sentiment patterns", (0, 100000))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,9 +99,7 @@ class LexiconSettings(Settings):
     aspect_share: float | None = _setting(None, "of words in aspects; 'none' to estimate", _SHARE)
     share_weight: float = _setting(2.5, "the pull towards that share", _WEIGHT)
     entropy_weight: float = _setting(0.075, "the pull towards confident tags", _WEIGHT)
-    term_weight: float = _setting(
-        0.75, "the pull on the lexicon's terms", _WEIGHT, former_name="category_weight"
-    )
+    term_weight: float = _setting(0.75, "the pull on the lexicon's terms", _WEIGHT)
     product_weight: float = _setting(2.5, "the push on names of the product itself", _WEIGHT)
 
 
@@ -123,9 +109,9 @@ class SelfTrainingSettings(Settings):
 
     ratio: float = _setting(0.0, "self-labelled sentences for each labelled one", (0, 100))
     sentences: int = _setting(5000, "how many to tag", _ANY_COUNT)
-    keeps_neutral: bool = _later_setting(True, "learn the terms that it calls neutral too")
-    noise: float = _later_setting(0.0, "the share of words to hide; 0 also swaps no term", (0, 0.9))
-    blend: float = _later_setting(0.0, "the general tagger's share in the final weights", (0, 1))
+    keeps_neutral: bool = _setting(True, "learn the terms that it calls neutral too")
+    noise: float = _setting(0.0, "the share of words to hide; 0 also swaps no term", (0, 0.9))
+    blend: float = _setting(0.0, "the general tagger's share in the final weights", (0, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,21 +148,17 @@ class Recipe:
         return bool(self.lexicon.target_ratio or self.general)
 
     @property
-    def needs_similarity(self) -> bool:
-        return self.masks_by_category or self.cpp is not None or self.tags_target_text
+    def finds_a_lexicon(self) -> bool:
+        """Whether the target's terms are found by grammar and similarity, and not by a tagger."""
+        return self.tags_target_text and not self.general
 
-    def recorded(self) -> dict[str, Any]:
-        """The ways to adapt act within fine-tuning, and are recorded with it."""
-        stages: dict[str, Settings | None]
-        stages = {"similarity": self.similarity, "cmlm": self.cmlm, "cpp": self.cpp}
-        stages |= {"general": self.general} if self.general else {}
-        finetune = self.finetune.recorded() | self.lexicon.recorded()
-        if self.general:
-            finetune |= {f"self_training_{k}": v for k, v in self.self_training.recorded().items()}
-        return {
-            "name": self.name,
-            "model": self.model,
-            **({"languages": list(self.languages)} if self.languages else {}),
-            **{name: stage and stage.recorded() for name, stage in stages.items()},
-            "finetune": finetune,
-        }
+    @property
+    def needs_similarity(self) -> bool:
+        return self.masks_by_category or self.cpp is not None or self.finds_a_lexicon
+
+    @property
+    def word_encoder(self) -> str:
+        """That gives words their meanings for the categories, which fastText's vectors cannot."""
+        name = self.similarity.vectors
+        name = self.model if name == "fasttext" or Path(name).suffix in (".bin", ".vec") else name
+        return str(Path(name).resolve()) if Path(name).exists() else name

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.report.cells import Cells
 from dilbert_hf.report.dates import AmbiguousDates, looks_like_dates, read_dates
 from dilbert_hf.report.ratings import looks_like_ratings, read_ratings
-from dilbert_hf.report.sources import Cells
 from dilbert_hf.text.words import encodable
 
 logger = logging.getLogger(__name__)

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 from statsmodels.regression.linear_model import OLS
 
+from dilbert_hf.data.records import OVERALL
 from dilbert_hf.report.columns import FEW_REVIEWS, NO_VALUE
-from dilbert_hf.report.mentions import OVERALL, Mentions
+from dilbert_hf.report.mentions import MentionTable
 
 FEWEST_COMPLAINTS = 10
 _MOST_CATEGORIES = 30  # bounds the memory of the regression
@@ -26,7 +27,7 @@ class StarCost:
     average_stars: float  # what those complaints take from the average of all ratings
 
 
-def star_costs(mentions: Mentions) -> list[StarCost]:
+def star_costs(mentions: MentionTable) -> list[StarCost]:
     """Dearest first, from one regression of the rating on which categories a review complains of.
 
     `OVERALL` stays out: "a terrible airline" restates the rating, and would hide its causes.

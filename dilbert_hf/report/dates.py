@@ -9,7 +9,7 @@ from dateutil import parser
 
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.report import DATE_ORDERS
-from dilbert_hf.report.sources import Cells
+from dilbert_hf.report.cells import Cells
 
 _YEARS = range(1971, 2100)  # outside these lie the placeholders for "unknown": 1900, 1970, 9999
 _LONGEST = 100

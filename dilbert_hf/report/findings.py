@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from dilbert_hf.checking.estimates import AuditResult
+from dilbert_hf.data.records import OVERALL
 from dilbert_hf.report.costs import StarCost, star_costs
-from dilbert_hf.report.mentions import OVERALL, UNNAMED, Mentions
+from dilbert_hf.report.mentions import UNNAMED, MentionTable
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.report.trends import Change, can_compare, category_changes, word_changes
+from dilbert_hf.stored import VERSIONS
 
-FORMAT_VERSION = 1
 _WORDS_LISTED = 8
 _RARE = 0.1  # of the commonest complaint; anything rarer is no headline
 
@@ -42,7 +43,7 @@ class Findings:
             return [_change_to_dict(change) for change in changes if change.rose == rose]
 
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": VERSIONS["findings"],
             "reviews": self.reviews,
             "reviews_without_mention": self.reviews_without_mention,
             "sentences": [sentence.text for sentence in self.sentences],
@@ -55,7 +56,7 @@ class Findings:
         }
 
 
-def find(mentions: Mentions, texts: Texts, audit: AuditResult | None = None) -> Findings:
+def find(mentions: MentionTable, texts: Texts, audit: AuditResult | None = None) -> Findings:
     """`mentions.table` must have a column `reason`."""
     dates, total = mentions.columns.dates, mentions.review_count
     changes, costs = category_changes(mentions), star_costs(mentions)
@@ -76,7 +77,7 @@ def find(mentions: Mentions, texts: Texts, audit: AuditResult | None = None) -> 
     return Findings(total, silent, sentences, changes, rising + falling, costs, audit)
 
 
-def _on_accuracy(mentions: Mentions, audit: AuditResult | None) -> str:
+def _on_accuracy(mentions: MentionTable, audit: AuditResult | None) -> str:
     if not (audit and audit.figures()):
         return ", and its accuracy on this data is unmeasured"
     here = mentions.review_count, mentions.table["is_mention"].sum()
@@ -110,7 +111,7 @@ def _change_to_dict(change: Change) -> dict[str, Any]:
     return {"category": change.name, "measure": change.measure, **figures}
 
 
-def _commonest(mentions: Mentions, sentiment: str | None) -> Iterator[Sentence]:
+def _commonest(mentions: MentionTable, sentiment: str | None) -> Iterator[Sentence]:
     """By category, or by term if the records have no categories."""
     table, total = mentions.table, mentions.review_count
     rows = table[["review", "category", "term", "reason"]]
@@ -136,7 +137,7 @@ def _commonest(mentions: Mentions, sentiment: str | None) -> Iterator[Sentence]:
 
 
 def _on_changes(
-    mentions: Mentions, changes: list[Change], words: list[Change]
+    mentions: MentionTable, changes: list[Change], words: list[Change]
 ) -> Iterator[Sentence]:
     named = [change for change in changes if change.name not in (*UNNAMED, OVERALL)] or changes
     if rising := [change for change in named if change.rose]:
@@ -155,7 +156,7 @@ def _on_changes(
         yield Sentence(text, link(at="changes"))
 
 
-def _on_categories(mentions: Mentions, changes: list[Change]) -> Sentence:
+def _on_categories(mentions: MentionTable, changes: list[Change]) -> Sentence:
     """The changes are all rises or all falls."""
     first, *others = sorted(changes, key=lambda change: change.measure != "complaints")
     noun, link_word = (

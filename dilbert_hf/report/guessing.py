@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dilbert_hf.data.formats.columns import leaves, plain
+from dilbert_hf.report.cells import Cells, cell_text
 from dilbert_hf.report.dates import has_date_name, looks_like_dates
 from dilbert_hf.report.ratings import looks_like_ratings, read_ratings
-from dilbert_hf.report.sources import Cells, cell_text
 
 _OF_THE_REVIEW = re.compile(r"^(date|time|datetime|timestamp|at)$|review|creat|post|publish|submit")
 _OF_ANOTHER_EVENT = re.compile(r"repl|respon|updat|scrap|crawl|birth|join")

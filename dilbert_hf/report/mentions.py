@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dilbert_hf.data.records import SENTIMENTS, Opinion, Review
-from dilbert_hf.report.columns import NO_VALUE, Columns, read_columns
-from dilbert_hf.report.sources import (
+from dilbert_hf.data.records import OTHER, SENTIMENTS, Review
+from dilbert_hf.report.cells import (
     Cells,
     Column,
     Records,
@@ -21,12 +20,13 @@ from dilbert_hf.report.sources import (
     cells_of,
     extracted_reviews,
 )
+from dilbert_hf.report.columns import NO_VALUE, Columns, read_columns
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.report.variants import merge_variants
+from dilbert_hf.text.terms import spelling
 from dilbert_hf.text.words import encodable
 
-OVERALL = "overall"  # the product itself
-UNNAMED = ("other", NO_VALUE)  # what fits no category, and what was given none
+UNNAMED = (OTHER, NO_VALUE)  # what fits no category, and what was given none
 SPANS = ["start", "end", "opinion_start", "opinion_end"]
 
 _NAMES = ["spelling", "wording", "category", "sentiment"]
@@ -35,7 +35,7 @@ _Row = tuple[str | None, str | None, str | None, str | None, bool, int, int, int
 
 
 @dataclass(frozen=True)
-class Mentions:
+class MentionTable:
     """`table` has a row for each opinion, and for each term that has none, in the reviews' order.
 
     Its columns are `review` (a number), `term`, `spelling`, `wording` (of the opinion),
@@ -64,7 +64,7 @@ def gather_mentions(
     rating: Column | None = None,
     date_order: str | None = None,
     texts: Texts | None = None,
-) -> Mentions:
+) -> MentionTable:
     """Reads the records once. Their text goes to `texts`, if there is to be a page."""
     given = {"group": by, "date": date, "rating": rating}
     kept: dict[str, list[str]] = {name: [] for name in given.values() if isinstance(name, str)}
@@ -87,15 +87,15 @@ def gather_mentions(
         return None if column is None else cells_of(column, role, total)
 
     columns = read_columns(cells("group"), cells("date"), cells("rating"), date_order)
-    return Mentions(_table(numbers, list(codes)), total, columns)
+    return MentionTable(_table(numbers, list(codes)), total, columns)
 
 
 def _rows(review: Review) -> Iterator[_Row]:
-    opinions: dict[int | None, list[Opinion]] = {}
-    for opinion in review.opinions or ():
-        opinions.setdefault(opinion.aspect, []).append(opinion)
-    for index, aspect in enumerate(review.aspects):
-        own, is_counted = opinions.get(index, ()), False
+    for aspect, own in review.mentions():
+        if aspect is None:
+            yield None, own[0].text, own[0].category, own[0].sentiment, True, 0, 0, *own[0].span
+            continue
+        is_counted = False
         category = aspect.category or next((o.category for o in own if o.category), None)
         overall = aspect.sentiment or next((o.sentiment for o in own if o.sentiment), None)
         for opinion in own:
@@ -114,8 +114,6 @@ def _rows(review: Review) -> Iterator[_Row]:
         if not is_counted:
             term = aspect.merged_into or aspect.term
             yield term, None, category, overall, True, aspect.start, aspect.end, 0, 0
-    for opinion in opinions.get(None, ()):
-        yield None, opinion.text, opinion.category, opinion.sentiment, True, 0, 0, *opinion.span
 
 
 def _table(numbers: "array[int]", names: list[str | None]) -> pd.DataFrame:
@@ -126,7 +124,7 @@ def _table(numbers: "array[int]", names: list[str | None]) -> pd.DataFrame:
         return _renamed(columns[column], lambda code: tidy(names[code]))
 
     def lowered(name: str | None) -> str | None:
-        return name and encodable(" ".join(name.lower().split()))
+        return name and encodable(spelling(name))
 
     table = pd.DataFrame(
         columns

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from dilbert_hf.data.records import SENTIMENTS
 from dilbert_hf.report.columns import Columns
-from dilbert_hf.report.mentions import SPANS, Mentions
+from dilbert_hf.report.mentions import SPANS, MentionTable
 from dilbert_hf.report.summary import commonest_first
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.text.markup import PARAGRAPH_BREAK, rendered
@@ -33,7 +33,7 @@ _QUOTES_FOR_RARE = 2
 _OTHER_GROUPS = "(all others)"
 
 
-def pack(mentions: Mentions, texts: Texts, room: int) -> dict[str, Any]:
+def pack(mentions: MentionTable, texts: Texts, room: int) -> dict[str, Any]:
     """Takes about `room` bytes as JSON. Where even the mentions do not fit, reviews are drawn."""
     order = texts.shuffled()
     while True:

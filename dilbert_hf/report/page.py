@@ -10,7 +10,7 @@ from dilbert_hf.report import findings as wording
 from dilbert_hf.report.columns import FEW_REVIEWS
 from dilbert_hf.report.costs import FEWEST_COMPLAINTS
 from dilbert_hf.report.findings import Findings
-from dilbert_hf.report.mentions import UNNAMED, Mentions
+from dilbert_hf.report.mentions import UNNAMED, MentionTable
 from dilbert_hf.report.packing import pack
 from dilbert_hf.report.texts import LONGEST_TEXT, Texts
 
@@ -18,7 +18,7 @@ _DATA_BYTES = 7_300_000  # with the scripts and the findings, under 8 MB
 _SCRIPTS = ("data", "search", "counting", "view", "lists", "charts", "quotes", "main")
 
 
-def render_page(mentions: Mentions, findings: Findings, texts: Texts, title: str) -> bytes:
+def render_page(mentions: MentionTable, findings: Findings, texts: Texts, title: str) -> bytes:
     own = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     scripts = [_asset("vendor/chart.umd.min.js"), f'"use strict";\n{own}']
     environment = Environment(

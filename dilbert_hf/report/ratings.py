@@ -6,7 +6,7 @@ import unicodedata
 import pandas as pd
 
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.report.sources import Cells
+from dilbert_hf.report.cells import Cells
 
 # "1,000" is no rating: a comma is a decimal mark only before one or two digits.
 _RATING = re.compile(

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from dilbert_hf.data.records import SENTIMENTS
-from dilbert_hf.report.mentions import Mentions, gather_mentions
-from dilbert_hf.report.sources import Column, Records
+from dilbert_hf.report.cells import Column, Records
+from dilbert_hf.report.mentions import MentionTable, gather_mentions
 
 _COUNTS = ("reviews", "mentions", *SENTIMENTS, "negative_reviews")
 
@@ -25,7 +25,7 @@ def summarize(
     return summary_table(gather_mentions(records, by=by, date_order=date_order))
 
 
-def summary_table(mentions: Mentions) -> pd.DataFrame:
+def summary_table(mentions: MentionTable) -> pd.DataFrame:
     table, groups = mentions.table, mentions.columns.groups
     terms = _describe_terms(table[table["is_mention"]])
     parts = []

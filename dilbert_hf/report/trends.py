@@ -12,7 +12,7 @@ from scipy import special
 from statsmodels.stats.multitest import multipletests
 
 from dilbert_hf.report.columns import FEW_REVIEWS, NO_VALUE
-from dilbert_hf.report.mentions import Mentions
+from dilbert_hf.report.mentions import MentionTable
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.text.languages import content_word_test, stemmer
 from dilbert_hf.text.markup import rendered
@@ -52,7 +52,7 @@ def can_compare(dates: pd.Series) -> bool:
     return len(days) >= 2 * FEW_REVIEWS and days[FEW_REVIEWS - 1] < days[-FEW_REVIEWS]
 
 
-def category_changes(mentions: Mentions) -> list[Change]:
+def category_changes(mentions: MentionTable) -> list[Change]:
     """Largest first. Where complaints and mentions moved alike, the complaints stand for both."""
     if (dates := mentions.columns.dates) is None:
         return []

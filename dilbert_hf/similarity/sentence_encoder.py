@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 import torch
-from accelerate.utils import parse_flag_from_env
 from tqdm.auto import tqdm
 from transformers import AutoModel
 
+from dilbert_hf.encoders.devices import best_device
 from dilbert_hf.encoders.loading import load_tokenizer, load_weights
 from dilbert_hf.similarity.vectors import Vectors
 
@@ -19,8 +19,7 @@ def encode_words(name: str, words: Collection[str], own_words: int) -> Vectors:
     """Mean-pooled vectors for `words` and for the first `own_words` of the encoder's vocabulary."""
     tokenizer = load_tokenizer(name)
     model, _ = load_weights(AutoModel, name)
-    if not parse_flag_from_env("ACCELERATE_USE_CPU"):
-        model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    model.to(best_device())
     own = (tokenizer.decode([index]).strip() for index in range(min(own_words, len(tokenizer))))
     texts = list(dict.fromkeys([*words, *(word.lower() for word in own if word.isalpha())]))
     pieces = tokenizer(texts, truncation=True, max_length=_MAX_PIECES)["input_ids"]

@@ -14,9 +14,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import VERSIONS, check_version
 from dilbert_hf.writing import replacing
 
-FORMAT_VERSION = 1
 FILE_NAME = "similarity.safetensors"
 UNRELATED = -1.0
 
@@ -85,7 +85,7 @@ class CategorySimilarity:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file: `path`, or `similarity.safetensors` if that is a folder."""
-        header = {"format_version": FORMAT_VERSION, "categories": self.categories}
+        header = {"format_version": VERSIONS["similarity table"], "categories": self.categories}
         words = np.frombuffer(json.dumps(self.words).encode(), dtype=np.uint8)
         tensors: dict[str, NDArray[Any]] = {"scores": self.scores, "words": words}
         if self._vectors.size:
@@ -99,8 +99,7 @@ class CategorySimilarity:
         try:
             with safe_open(_file(path), framework="numpy") as file:
                 header = json.loads(file.metadata()["dilbert_similarity"])
-                if header["format_version"] > FORMAT_VERSION:
-                    raise DilbertError(f"{path}: written by a newer dilbert_hf; upgrade to read it")
+                check_version("similarity table", header["format_version"], path)
                 words = json.loads(file.get_tensor("words").tobytes())
                 vectors = file.get_tensor("vectors") if "vectors" in set(file.keys()) else None
                 return cls(words, header["categories"], file.get_tensor("scores"), vectors)

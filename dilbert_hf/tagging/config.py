@@ -1,13 +1,14 @@
 """The `dilbert` entry of a tagger's config: how its outputs are to be read."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
-from dilbert_hf.errors import DilbertError
+from pydantic import TypeAdapter, ValidationError
 
-FORMAT_VERSION = 2
-_FIRST_FORMAT = ("categories", "decoding", "category_table")
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import VERSIONS, upgraded_config
+from dilbert_hf.tagging.calibration import Calibration
 
 # "strict" is the paper's: the likeliest tag of each word, and an I with no B opens nothing.
 # "joint" first decides whether a word is in an aspect at all, and lets an I open one.
@@ -18,23 +19,23 @@ Decoding = Literal["strict", "joint"]
 class TaggerConfig:
     """The defaults are those of a token classifier that is not ours."""
 
-    categories: list[str] = field(default_factory=list)
     decoding: Decoding = "strict"
-    category_table: bool = False
     heads: list[str] = field(default_factory=list)  # "opinions", "every mention"
     threshold: float = 0.5  # it is built into the weights; further training takes it out
-    product_names: list[str] = field(default_factory=list)
+    calibration: Calibration | None = None  # of a tagger with heads
     languages: list[str] = field(default_factory=list)  # of its text, unless that was all English
+    has_categories: bool = False  # whether a category model lies beside it
+    categories: list[str] = field(default_factory=list)  # otherwise, the names it was trained for
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        if stored.get("format_version", 1) > FORMAT_VERSION:
-            raise DilbertError("written by a newer dilbert_hf; upgrade to use it")
-        return cls(**{f.name: stored[f.name] for f in fields(cls) if f.name in stored})
+    def of(cls, config: Any, record: Mapping[str, Any] = {}) -> Self:
+        """From any model's config."""
+        try:
+            entry = upgraded_config(getattr(config, "dilbert", {}), record)
+            return TypeAdapter(cls).validate_python(entry)
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise DilbertError(f"config.json has a damaged entry dilbert.{place}") from None
 
     def to_dict(self) -> dict[str, Any]:
-        """A tagger without further heads keeps the first format, which older releases can read."""
-        if self.heads:
-            return {"format_version": FORMAT_VERSION, **asdict(self)}
-        names = [*_FIRST_FORMAT, *["languages"] * bool(self.languages)]
-        return {"format_version": 1, **{name: getattr(self, name) for name in names}}
+        return {"format_version": VERSIONS["tagger config"], **asdict(self)}

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 from transformers import AutoModelForTokenClassification
 
 from dilbert_hf.encoders.loading import load_trainable_config, load_weights
+from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.heads import Tagger
 from dilbert_hf.tagging.outputs import OPINIONS, TERMS
 from dilbert_hf.tagging.tags import OUTSIDE
 
 
-def tagger_settings(name: str) -> dict[str, Any]:
-    """What a checkpoint's config says of it as a tagger of ours. It is empty for any other."""
-    return getattr(load_trainable_config(name), "dilbert", {})
+def tagger_config(name: str) -> TaggerConfig:
+    return TaggerConfig.of(load_trainable_config(name))
 
 
 def load_for_tagging(name: str, tags: Sequence[str], has_heads: bool = False) -> Tagger:
@@ -31,11 +30,11 @@ def load_for_tagging(name: str, tags: Sequence[str], has_heads: bool = False) ->
     )
     if not had_these_tags and "classifier.weight" not in new_weights:
         model.classifier.reset_parameters()
-    earlier = getattr(config, "dilbert", {})
-    if not (has_heads and had_these_tags and earlier.get("heads")):
+    earlier = TaggerConfig.of(config)
+    if not (has_heads and had_these_tags and earlier.heads):
         return Tagger(model, has_heads)
     tagger = Tagger.with_saved_heads(model, name)
-    build_in_threshold(tagger, 1 - earlier["threshold"])  # which takes it out again
+    build_in_threshold(tagger, 1 - earlier.threshold)  # which takes it out again
     return tagger
 
 

@@ -13,6 +13,7 @@ from seqeval.scheme import IOB2
 from dilbert_hf.data.records import SENTIMENTS, Review
 from dilbert_hf.tagging.tags import TAGS, disjoint_layers, spans_to_tags
 from dilbert_hf.text import Span
+from dilbert_hf.text.terms import spelling
 from dilbert_hf.text.words import lowercase_words
 
 
@@ -62,7 +63,7 @@ def commonest_errors(
 
     def only_in(these: Sequence[Review], others: Sequence[Review]) -> list[tuple[str, int]]:
         terms = (
-            " ".join(review.text[start:end].lower().split())
+            spelling(review.text[start:end])
             for review, other in zip(these, others, strict=True)
             for start, end in sorted(
                 {a.span for a in review.aspects} - {a.span for a in other.aspects}

@@ -1,4 +1,4 @@
-"""Where a term cannot reach, and which hyphens hold a word together."""
+"""When two terms are the same, where a term cannot reach, and which hyphens hold it together."""
 
 import re
 
@@ -6,12 +6,25 @@ from dilbert_hf.text import Span
 from dilbert_hf.text.emoji import EMOJI, may_hold_emoji
 from dilbert_hf.text.markup import markup_in
 from dilbert_hf.text.stop_words import PARTICLES, is_function_word
+from dilbert_hf.text.words import lowercase_words
 
 INNER_HYPHEN = re.compile(r"[-\u2010\u2011](?<=[^\W_].)(?=(?:\r?\n)?[^\W_])")  # wrapped too
 
 _DASH = re.compile(r"--+|[—―]")
 _CLITIC = re.compile(r"(?<=\w&)[^;]+;[a-z]{1,2}\b")  # of "chef&#39;s", from after the "&"
 _LONGEST_PREFIX = 3  # "non-", "pre-", "e-"
+
+
+def spelling(term: str) -> str:
+    """As a term is shown in a list."""
+    return " ".join(term.lower().split())
+
+
+def term_key(term: str) -> str:
+    """The same for "Seats" and "the seat", and for "check-in" and "check in"."""
+    words = [word for word in lowercase_words(term) if word != "-"]
+    words = words[1:] if len(words) > 1 and words[0] in ("the", "a", "an") else words
+    return re.sub(r"(?<=\w\w[^s\W])s$", "", " ".join(words))
 
 
 def barriers(text: str) -> list[Span]:

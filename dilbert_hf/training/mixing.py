@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from dilbert_hf.adaptation.lesson import Lesson
+from dilbert_hf.adaptation.parts import ExtraTraining
 from dilbert_hf.data.sources import Source
 from dilbert_hf.recipes.settings import FinetuneSettings
-from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.loss import Conventions
-from dilbert_hf.tagging.model import tagger_settings
+from dilbert_hf.tagging.model import tagger_config
 from dilbert_hf.tagging.rows import TARGET, Row
 from dilbert_hf.training.batching import Pool
 
@@ -17,7 +16,7 @@ def heads_for(model: str, sources: Sequence[Source], settings: FinetuneSettings)
     """What the tagger gives beside terms: all that it gave before, and all that it can learn."""
     if not (settings.opinion_weight and settings.sentiment_weight):
         return []
-    heads = set(TaggerConfig.from_dict(tagger_settings(model)).heads)
+    heads = set(tagger_config(model).heads)
     if any(source.has_opinions for source in sources):
         heads.add("opinions")
     if len({source.marks_every_mention for source in sources}) > 1:
@@ -34,11 +33,13 @@ def conventions_of(sources: Sequence[Source], heads: Sequence[str]) -> Conventio
     return Conventions([*every, TARGET] * ("every mention" in heads), short * has_phrases)
 
 
-def mixed(own: Sequence[list[Row]], lessons: Sequence[Lesson]) -> tuple[list[Row], list[Pool]]:
+def mixed(
+    own: Sequence[list[Row]], extras: Sequence[ExtraTraining]
+) -> tuple[list[Row], list[Pool]]:
     """A source is drawn by the square root of its size, so that a small one is heard too."""
     per_root = sum(map(len, own)) / max(sum(math.sqrt(len(rows)) for rows in own), 1)
     parts = [(rows, round(per_root * math.sqrt(len(rows)))) for rows in own]
-    parts += [(list(lesson.labeled), len(lesson.labeled)) for lesson in lessons]
+    parts += [(list(extra.labeled), len(extra.labeled)) for extra in extras]
     labeled = sum(drawn for _, drawn in parts)
-    parts += [(list(lesson.unlabeled), round(lesson.ratio * labeled)) for lesson in lessons]
+    parts += [(list(extra.unlabeled), round(extra.ratio * labeled)) for extra in extras]
     return [row for rows, _ in parts for row in rows], [Pool(len(rows), n) for rows, n in parts]

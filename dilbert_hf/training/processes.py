@@ -1,16 +1,17 @@
 """Doing a thing once when accelerate has started several processes."""
 
 import gc
-import os
 from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeVar
 
 import torch
 from accelerate import PartialState
-from accelerate.utils import broadcast_object_list, parse_flag_from_env
+from accelerate.utils import broadcast_object_list
 
+from dilbert_hf.encoders.devices import must_use_cpu
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.launch import process_count
 
 Result = TypeVar("Result")
 
@@ -20,8 +21,8 @@ _PATIENCE = timedelta(hours=24)
 
 def process_state(use_cpu: bool = False) -> PartialState:
     """Join the process group, or stop if the launcher made processes that cannot form one."""
-    state = PartialState(use_cpu or parse_flag_from_env("ACCELERATE_USE_CPU"), timeout=_PATIENCE)
-    launched = int(os.environ.get("WORLD_SIZE", "1"))
+    state = PartialState(use_cpu or must_use_cpu(), timeout=_PATIENCE)
+    launched = process_count()
     if launched != state.num_processes:
         raise DilbertError(
             f"{launched} processes were launched but would each train alone; "

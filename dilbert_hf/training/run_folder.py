@@ -9,8 +9,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
-
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.card import CARD_NAME, is_edited, write_card
 from dilbert_hf.hub.record import FILE_NAME as RECORD_NAME
@@ -24,6 +22,7 @@ from dilbert_hf.hub.record import (
 )
 from dilbert_hf.similarity.table import FILE_NAME as TABLE_NAME
 from dilbert_hf.training.processes import once, process_state
+from dilbert_hf.writing import claiming
 
 logger = logging.getLogger(__name__)
 
@@ -40,49 +39,35 @@ class StageKey(NamedTuple):
 class RunFolder:
     def __init__(self, path: Path, about: dict[str, str]) -> None:
         self.path = path
-        self.neighbours: list[Path] = []  # other runs, whose finished stages may be copied
         self.about = about
         self.data = path / _WORK / "data"
 
     @classmethod
     @contextmanager
-    def claim(cls, path: str | os.PathLike[str], **about: str | None) -> Iterator["RunFolder"]:
+    def claim(
+        cls, path: str | os.PathLike[str], waits: bool = False, **about: str | None
+    ) -> Iterator["RunFolder"]:
         """Hold the folder for one run. What only a rerun would need is deleted on success.
 
         `about` (the recipe's and the domains' names) goes into each stage's record and card.
         """
         folder = cls(Path(path), {name: value for name, value in about.items() if value})
         with ExitStack() as held:
-            once(lambda: folder._lock(held))
+            once(lambda: held.enter_context(claiming(folder.path, _WORK, waits)))
             yield folder
             process_state().wait_for_everyone()
             once(folder._tidy)
 
-    def stage(self, name: str, key: StageKey, parent: Record) -> "Stage":
-        """The folder `name`, finished if this run or a neighbour has it under this key."""
-        stage = Stage(self, name, key, parent)
+    def stage(self, name: str, key: StageKey, parent: Record, facts: Record) -> "Stage":
+        """The folder `name`, finished if this run has it under this key."""
+        stage = Stage(self, name, key, parent, facts)
         if once(lambda: _key_of(stage.path)) == key:
             logger.info("Reusing %s.", stage.path)
             once(lambda: annotate(stage.path, self.about))
             stage.is_finished = True
             return stage
         once(lambda: _make_empty(stage.draft))
-        twins = (run / name for run in self.neighbours)
-        if twin := once(lambda: next((path for path in twins if _key_of(path) == key), None)):
-            logger.info("Copying %s.", twin)
-            once(lambda: shutil.copytree(twin, stage.draft, dirs_exist_ok=True))
-            stage.publish(read_record(twin) or parent)
         return stage
-
-    def _lock(self, held: ExitStack) -> None:
-        is_foreign = self.path.exists() and not (self.path / _WORK).is_dir()
-        if is_foreign and (not self.path.is_dir() or any(self.path.iterdir())):
-            raise DilbertError(f"{self.path}: holds files that dilbert did not write; name another")
-        (self.path / _WORK).mkdir(parents=True, exist_ok=True)
-        try:
-            held.enter_context(FileLock(self.path / _WORK / "lock", timeout=0))
-        except Timeout:
-            raise DilbertError(f"{self.path}: another run is using this folder") from None
 
     def _tidy(self) -> None:
         shutil.rmtree(self.data, ignore_errors=True)
@@ -91,23 +76,22 @@ class RunFolder:
 class Stage:
     """One stage's folder. Unless it is finished, fill `draft` and call `finish`."""
 
-    def __init__(self, run: RunFolder, name: str, key: StageKey, parent: Record) -> None:
+    def __init__(
+        self, run: RunFolder, name: str, key: StageKey, parent: Record, facts: Record
+    ) -> None:
         self.path = run.path / name
         self.key = key
         self.is_finished = False
         self._work = run.path / _WORK / "-".join([name, *key])
         self.draft, self.checkpoints = self._work / "draft", self._work / "checkpoints"
         self._about = run.about
-        self._parent = parent
+        self._parent, self._facts = parent, facts
         self._started = time.monotonic()
 
-    def finish(self, facts: dict[str, Any]) -> None:
+    def finish(self, **results: Any) -> None:
         minutes = round((time.monotonic() - self._started) / 60, 1)
-        entry = {**facts, "fingerprint": self.key.fingerprint, "minutes": minutes}
-        self.publish(extended(self._parent, entry))
-
-    def publish(self, record: Record) -> None:
-        once(lambda: self._move_into_sight(record))
+        entry = {**self._facts, **results, "fingerprint": self.key.fingerprint, "minutes": minutes}
+        once(lambda: self._move_into_sight(extended(self._parent, entry)))
         self.is_finished = True
 
     def _move_into_sight(self, record: Record) -> None:

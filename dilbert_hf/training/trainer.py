@@ -43,7 +43,9 @@ def training_arguments(
 ) -> TrainingArguments:
     """Our defaults under the stage's own. Raises if the stock class rejects the result."""
     state = process_state(settings.trainer.get("use_cpu", False))
-    on_cpu = state.device.type == "cpu"
+    # Apple's GPUs keep a graph for each shape, and nearly every batch here has a new one.
+    avoids_gpu = state.device.type == "mps" and "use_cpu" not in settings.trainer
+    on_cpu = state.device.type == "cpu" or avoids_gpu
     per_process = math.ceil(settings.batch_size / state.num_processes)
     # In bf16, each micro-batch would convert all the weights and their gradients again.
     is_bf16 = settings.trainer.get("bf16") or os.getenv("ACCELERATE_MIXED_PRECISION") == "bf16"

@@ -2,18 +2,28 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from dilbert_hf.data.categories import Categories, read_categories, read_scheme
+from dilbert_hf.data.categories import (
+    TAXONOMY_FILE,
+    Categories,
+    Taxonomy,
+    read_taxonomy,
+)
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.sources import GENERAL, general_sources, read_sources, split_sources
+from dilbert_hf.data.sources import GENERAL
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
-from dilbert_hf.recipes.overrides import choose_recipe
-from dilbert_hf.text.languages import read_languages
+from dilbert_hf.workflows.planning import Plan
 from dilbert_hf.workflows.runs import HeldOut, Run, Sharing, conclude
+from dilbert_hf.writing import replacing
+
+if TYPE_CHECKING:
+    from dilbert_hf.training.target import Target
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +34,7 @@ def adapt(
     output: str | os.PathLike[str] | None = None,
     *,
     source: Any = None,
+    without: Sequence[str] = (),
     model: str | os.PathLike[str] | None = None,
     recipe: str = DEFAULT_RECIPE,
     settings: Mapping[str, Any] | None = None,
@@ -37,6 +48,7 @@ def adapt(
     source_name: str | None = None,
     target_name: str | None = None,
     push_to_hub: str | None = None,
+    public: bool = False,
     private: bool = False,
     revision: str | None = None,
     **reading: Any,
@@ -53,6 +65,7 @@ def adapt(
         output: The run's folder. The tagger is left in its `model`, which the result names.
         source: Labelled reviews of another domain, or a list of such files and named sets.
             The default, `"general"`, is a mixture of many domains, and may be one of the list.
+        without: Named data sets whose domains are to stay out of that mixture.
         model: The encoder's Hub id or folder, if not the recipe's.
         recipe: The name of a recipe.
         settings: Changes to it, such as `{"finetune.max_steps": 20, "cmlm": "on"}`.
@@ -65,52 +78,78 @@ def adapt(
         not_product: Words that would wrongly be taken for such names.
         source_name: What the model card calls the source domain.
         target_name: What it calls the target domain.
-        push_to_hub: A repository to upload the tagger to, with `private` and `revision`.
+        push_to_hub: A repository to upload the tagger to, on the branch `revision`. A new one is
+            private unless `public` is given, and `private` refuses one that is already public.
         reading: How to read `target`, as for `read_reviews`: `text_column` and the like.
     """
-    on_general, others = split_sources(source)
-    languages = () if language is None else read_languages(language)
-    chosen = choose_recipe(recipe, model, settings, on_general, languages)
-    target, scored = Input.of(target, **reading), None if eval is None else Input.of(eval)
+    plan = Plan(source, recipe, model, settings, language, seed, without)
+    text, scored = Input.of(target, **reading), None if eval is None else Input.of(eval)
     if output is None:
         raise DilbertError("adapt needs an output folder")
-    if categories is None and not chosen.tags_target_text:
-        raise DilbertError(f"the recipe {recipe} needs --categories")
-    scheme = None if categories is None else read_scheme(categories)
-    only = others[0] if len(others) == 1 and not on_general else None
-    names = only.public_name if only and source_categories is None else source_categories
-    own_categories = [] if names is None else read_categories(names)
-    sources = read_sources(others)
-    held_out = HeldOut.read(scored)
-    if on_general:  # the target's own labels stay out, if it is one of the public sets
-        sources += general_sources(left_out=[x.public_name for x in (target, scored) if x])
-    sharing = Sharing(source_name, target_name, push_to_hub, private, revision)
+    if categories is None and not plan.recipe_for().tags_target_text:
+        raise DilbertError(f"the recipe {plan.recipe} needs --categories")
+    taxonomy = None if categories is None else read_taxonomy(categories)
+    plan.leave_out(text, scored)
+    sources, held_out = plan.sources, HeldOut.read(scored)
+    raw, own_categories = plan.source_text(source_text, source_categories)
+    sharing = Sharing(push_to_hub, public, private, revision, source_name, target_name)
     sharing.check()
-    if (source_text is not None or source_categories is not None) and not chosen.pretrains:
-        logger.warning("Without CMLM or CPP, the source's text and categories are not used.")
 
     # Bad input is reported before these slow imports.
-    from dilbert_hf.training.pipeline import gather_text, run_recipe
+    from dilbert_hf.training.pipeline import check_recipe, run_recipe
     from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages.common import Domain
-    from dilbert_hf.workflows.categorizing import keep_categories, proposed_scheme
 
-    label = recipe + " (modified)" * bool(settings)
-    names_in_card = sharing.names(only, target)
-    if on_general and not others:
-        names_in_card["source"] = source_name or GENERAL
-    with RunFolder.claim(output, recipe=label, **names_in_card) as run:
-        corpus = gather_text(run, target.name, target.texts(), held_out.reviews)
-        chosen = choose_recipe(recipe, model, settings, on_general, languages or corpus.languages())
-        scheme = scheme or proposed_scheme(run, target.name, corpus, chosen, sources)
-        target_domain, source_domain = Domain(corpus, scheme.names), None
-        if chosen.pretrains:
-            raw = None if source_text is None else Input.of(source_text)
-            texts = raw.texts() if raw else (r.text for s in sources for r in s.reviews)
-            name = given.name if (given := raw or only) else "the sources"
-            corpus = gather_text(run, name, texts, held_out.reviews, bool(raw))
-            source_domain = Domain(corpus, own_categories)
+    names = sharing.names(plan.only_source, text)
+    if not plan.own_sources:
+        names["source"] = source_name or GENERAL
+    label = plan.recipe + " (modified)" * bool(settings)
+    with RunFolder.claim(output, waits=False, recipe=label, **names) as run:
         corrections = NameCorrections.of(product, not_product)
-        tagger = run_recipe(run, chosen, sources, source_domain, target_domain, corrections, seed)
-        keep_categories(run, tagger, scheme, target_domain.corpus, chosen)
-        return conclude(tagger, sharing, held_out)
+        unlabeled = plan.target(run, text, corrections, held_out.reviews)
+        check_recipe(run, unlabeled)
+        taxonomy = taxonomy or _proposed(plan, unlabeled, run.path / TAXONOMY_FILE)
+        source_domain = None
+        if unlabeled.recipe.pretrains:
+            source_domain = plan.source_domain(run, raw, own_categories, held_out.reviews)
+        tagger, start = run_recipe(run, sources, source_domain, unlabeled, taxonomy)
+        return replace(conclude(tagger, sharing, held_out), started_from=start)
+
+
+def general_tagger(
+    *,
+    recipe: str = DEFAULT_RECIPE,
+    without: Sequence[str] = (),
+    model: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    language: str | None = None,
+    push_to_hub: str | None = None,
+    public: bool = False,
+    private: bool = False,
+    revision: str | None = None,
+) -> Run:
+    """The tagger that `adapt` starts from, to use as it is or to share."""
+    plan = Plan(GENERAL, recipe, model, settings, language, without=without)
+    if not plan.recipe_for().general:
+        raise DilbertError(f"the recipe {recipe} has no general tagger")
+    sharing = Sharing(push_to_hub, public, private, revision)
+    sharing.check()
+
+    from dilbert_hf.training.stages.general import run_general
+
+    return conclude(run_general(plan.recipe_for(), plan.sources), sharing)
+
+
+def _proposed(plan: Plan, target: "Target", path: Path) -> Taxonomy:
+    """A file that is already in the run's folder is kept, with the user's edits."""
+    from dilbert_hf.training.processes import once
+
+    def write(taxonomy: Taxonomy) -> None:
+        with replacing(path) as draft:
+            draft.write_text(taxonomy.to_yaml(), encoding="utf-8")
+
+    if not once(path.exists):
+        tagger = plan.starting_tagger(target)  # all processes train it
+        once(lambda: write(target.proposals(tagger)))
+    taxonomy = once(lambda: read_taxonomy(path))
+    logger.info("Categories: %s. They are in %s.", ", ".join(taxonomy.names), path.name)
+    return taxonomy

@@ -4,29 +4,38 @@ import json
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.data.categories import PROPOSALS_NAME, Categories, read_scheme
-from dilbert_hf.data.errors import listed
+from dilbert_hf.categories.model import CategoryModel
+from dilbert_hf.data.categories import TAXONOMY_FILE, Categories, Taxonomy, read_taxonomy
+from dilbert_hf.data.errors import NoSuchColumn
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.records import RECORD_KEYS
 from dilbert_hf.data.sources import split_sources
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import fingerprint
+from dilbert_hf.launch import process_count
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.report import DEFAULT_TITLE
-from dilbert_hf.report.columns import check_readable
-from dilbert_hf.report.dates import read_dates
-from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
-from dilbert_hf.report.ratings import read_ratings
-from dilbert_hf.report.sources import Cells, cell_text
 from dilbert_hf.workflows.adapting import adapt
-from dilbert_hf.workflows.analysis_extraction import Text, extract_new
-from dilbert_hf.workflows.analysis_folder import AnalysisFolder
+from dilbert_hf.workflows.analysis.categories import category_model, chosen_taxonomy
+from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
+from dilbert_hf.workflows.analysis.reviews import copy_reviews
+from dilbert_hf.workflows.analysis.tagger import (
+    Model,
+    choose_reader,
+    named_tagger,
+    remember_tagger,
+    tag_unread,
+    take_over_records,
+)
+from dilbert_hf.workflows.extracting import listing_rejects, write_records
+from dilbert_hf.workflows.planning import Plan
 from dilbert_hf.workflows.reporting import write_report
-from dilbert_hf.writing import check_distinct
+from dilbert_hf.writing import check_distinct, lies_within
 
 logger = logging.getLogger(__name__)
 
@@ -51,21 +60,23 @@ def analyze(
     by: str | None = None,
     date_order: str | None = None,
     audit: str | os.PathLike[str] | None = None,
-    title: str = DEFAULT_TITLE,
+    title: str | None = None,
     categories: Categories | None = None,
     tagger: str | os.PathLike[str] | None = None,
     source: Any = None,
     model: str | os.PathLike[str] | None = None,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str | None = None,
     settings: Mapping[str, Any] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     language: str | None = None,
     distil: bool | None = None,
+    rejects: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Analysis:
     """Propose categories, adapt a tagger, extract and write the report, as `dilbert analyze` does.
 
-    The same call again resumes after a kill. If reviews were added, it extracts only those.
+    The folder remembers its tagger, its categories and its columns. A later call resumes after a
+    kill, extracts only the reviews that are new, and applies edited categories in seconds.
 
     Args:
         reviews: A file, a pandas DataFrame, or anything else that `read_reviews` takes.
@@ -78,71 +89,69 @@ def analyze(
         title: The page's heading.
         categories: Names to use, as for `adapt`, in place of proposed ones.
         tagger: A tagger's folder or Hub id, to use as it is in place of adapting one.
+            `""` goes back to the one that is adapted here.
         source: As for `adapt`, like `model`, `recipe`, `settings`, `seed` and `language`.
         distil: Whether a small student of the tagger extracts, which is several times as fast.
             By default it does without a GPU, if there is enough text to repay its training.
+        rejects: A file in which to list bad rows, which otherwise stop the run.
         reading: As for `read_reviews`: `text_column` and the like.
     """
-    if os.environ.get("WORLD_SIZE", "1") != "1":
+    if process_count() > 1:
         raise DilbertError("analyze runs in one process; launch adapt and extract on several")
-    given = Input.of(reviews, **reading)
+    given, tagger = Input.of(reviews, **reading), None if tagger is None else os.fspath(tagger)
     # Both are read twice.
     source, categories = (list(x) if isinstance(x, Iterator) else x for x in (source, categories))
-    adapting = {
-        "source": source,
-        "model": model,
-        "settings": settings or None,
-        "language": language,
-    }
-    adapting = {name: value for name, value in adapting.items() if value is not None}
-    if tagger and (adapting or categories is not None or recipe != DEFAULT_RECIPE):
+    if categories is not None:
+        read_taxonomy(categories)  # a mistake is reported at once
+    adapting = _given(source=source, model=model, recipe=recipe, settings=settings or None)
+    adapting |= _given(seed=seed, language=language)
+    trains = any(not name.startswith("similarity.") for name in settings or ())
+    trains |= source is not None or bool(model) or recipe not in (None, DEFAULT_RECIPE)
+    if tagger and trains:
         raise DilbertError("--tagger is used as it is, so the flags for adapting do not go with it")
-    path = Path(output or _default_folder(given))
+    options = given.options
+    choices = _given(text_column=options.text_column, id_column=options.id_column, date=date)
+    choices |= _given(rating=rating, by=by, date_order=date_order, title=title)
+    choices |= _given(keep_columns=list(options.keep_columns) or None)
+    path, rejects = Path(output or _default_folder(given)), Path(rejects) if rejects else None
     check_distinct(given.places, [path])
-    if any(Path(place).resolve().is_relative_to(path.resolve()) for place in given.places):
+    check_distinct(given.places, [rejects])
+    if any(lies_within(Path(place), path) for place in given.places):
         raise DilbertError(f"{path}: holds the reviews themselves; name another --output")
 
     with AnalysisFolder.claim(path) as folder:
-        columns = _Columns({"date": date, "rating": rating, "by": by})
-        texts = _read_once(given, columns, date_order, folder.reviews)
-        folder.check_same_reviews(text.digest for text in texts)
-        if not tagger:
-            tagger = _adapted(folder, categories, adapting | {"recipe": recipe, "seed": seed})
-        aspects = extract_new(folder, os.fspath(tagger), texts, distil, seed)
+        folder.load(tagger, _described(adapting) if adapting and not tagger else None)
+        take_over_records(folder)
+        lengths, columns = _read(folder, given, choices, rejects)
+        named = named_tagger(folder, "" if trains else tagger)
+        taxonomy = chosen_taxonomy(folder, categories)
+        chosen = named or _adapted(folder, taxonomy, adapting)
+
+        reader = choose_reader(folder, chosen, lengths, distil, seed or 0)
+        with Store.open(folder.store, reader.identity) as store:
+            tag_unread(folder, reader, store, lengths)
+            remember_tagger(folder, chosen, reader)
+            learn = partial(_learnt, folder, chosen, adapting)
+            categorize = category_model(folder, chosen, taxonomy, learn).categorizer()
+            records = (categorize(store.filled(review)) for review in records_in(folder.reviews))
+            write_records(records, folder.aspects, folder.work)
+
         page, _, findings = write_report(
-            aspects,
+            folder.aspects,
             path / "report.html",
             csv=path / "summary.csv",
             findings=path / "findings.json",
-            date_order=date_order,
+            date_order=folder.state.choices.get("date_order"),
             audit=audit,
-            title=title,
-            **columns.taken,
+            title=folder.state.choices.get("title") or DEFAULT_TITLE,
+            **columns,
         )
-    return Analysis(path, page, aspects, Path(tagger), json.loads(findings.read_bytes()))
+    content = json.loads(findings.read_bytes())
+    return Analysis(path, page, folder.aspects, Path(chosen.name), content)
 
 
-@dataclass
-class _Columns:
-    asked: dict[str, str | None]  # by role: a name, "" for none, or None for whatever is found
-    taken: dict[str, Any] = field(default_factory=dict)
-    is_settled: bool = False
-
-    def choose(self, text_name: str, rows: list[Any]) -> list[str]:
-        """The reader calls this with the first rows of each file. The first file decides."""
-        if not self.is_settled:
-            self.is_settled = True
-            self.taken = {role: name for role, name in self.asked.items() if name}
-            others = [c for c in columns_of(rows) if c.name not in (text_name, *RECORD_KEYS)]
-            said = [f"text {text_name!r}"]
-            for role, candidates in (("date", date_columns), ("rating", rating_columns)):
-                names = candidates(others) if self.asked[role] is None else []
-                self.taken |= {role: names[0]} if names else {}
-                passed_over = f" (not {listed(names[1:])})" if names[1:] else ""
-                name = self.taken.get(role)
-                said.append(f"{role} {name!r}{passed_over}" if name else f"no {role}")
-            logger.info("Columns: %s. See --text-column, --date and --rating.", ", ".join(said))
-        return list(self.taken.values())
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _default_folder(given: Input) -> str:
@@ -150,52 +159,51 @@ def _default_folder(given: Input) -> str:
     return "analysis" if name in ("", "-", "..") else f"{Path(name).stem}-analysis"
 
 
-def _read_once(given: Input, columns: _Columns, date_order: str | None, copy: Path) -> list[Text]:
-    """Copies the reviews. A bad row or date stops the run here, early."""
-    named = [*given.options.keep_columns, *filter(None, columns.asked.values())]
-    options = replace(given.options, labels="ignore", keep_columns=named, keep_also=columns.choose)
-    texts: list[Text] = []
-    values: dict[str, list[str]] = {}
-    with copy.open("wb") as file:
-        for review in replace(given, options=options).reviews():
-            file.write(review.to_json_line())
-            texts.append(Text.of(review.text))
-            for role, name in columns.taken.items():
-                values.setdefault(role, []).append(cell_text(review.columns.get(name)))
-    if not columns.is_settled:
-        logger.info("The reviews have no columns, so the report has no dates and no ratings.")
-    cells = {role: Cells(columns.taken[role], column) for role, column in values.items()}
-    if "date" in cells:
-        check_readable(read_dates(cells["date"], date_order), cells["date"], "date")
-    if "rating" in cells:
-        check_readable(read_ratings(cells["rating"]), cells["rating"], "rating")
-    return texts
+def _read(
+    folder: AnalysisFolder, given: Input, choices: dict[str, Any], rejects: Path | None
+) -> tuple[dict[bytes, int], dict[str, Any]]:
+    earlier = {name: value for name, value in folder.state.choices.items() if name not in choices}
+    try:
+        with listing_rejects(rejects) as on_bad_record:
+            lengths, columns = copy_reviews(given, earlier | choices, folder.reviews, on_bad_record)
+    except NoSuchColumn as error:
+        for name, value in earlier.items():
+            if any(repr(x) in error.cause for x in (value if isinstance(value, list) else [value])):
+                flag = f"--{name.replace('_', '-')}"
+                error.cause += f'; the folder remembers it as {flag}, so give another or {flag} ""'
+        raise
+    folder.take_reviews(lengths)
+    folder.remember(choices=earlier | choices)
+    return lengths, columns
 
 
-def _adapted(
-    folder: AnalysisFolder, categories: Categories | None, options: dict[str, Any]
-) -> Path:
-    """More reviews are no reason to adapt again: the figures would shift for the old ones too."""
-    model, facts = folder.path / "tagger" / "model", dict(options)
-    on_general, others = split_sources(options.get("source"))
-    facts["source"] = on_general, [r.to_dict() for each in others for r in each.labeled("train")]
+def _described(adapting: dict[str, Any]) -> str:
+    """The options for adapting, with the content of the user's own sources."""
+    on_general, others = split_sources(adapting.get("source"))
+    labels = [review.to_dict() for each in others for review in each.labeled("train")]
+    facts = {"recipe": DEFAULT_RECIPE, "seed": 0, **adapting, "source": (on_general, labels)}
+    return json.dumps(facts, sort_keys=True, default=str)
 
-    def key(categories: Categories) -> str:
-        settings = json.dumps(facts, sort_keys=True, default=str)
-        return fingerprint(read_scheme(categories).to_dict(), settings)
 
-    proposals = folder.path / PROPOSALS_NAME
-    if categories is None and proposals.exists():  # with the user's edits
-        categories = proposals
-    if categories is not None and key(categories) == folder.state.adapted_with and model.is_dir():
+def _adapted(folder: AnalysisFolder, taxonomy: Taxonomy | None, adapting: dict[str, Any]) -> Model:
+    """More reviews or other categories are no reason to adapt again: old figures would shift."""
+    model, key = folder.own_tagger, fingerprint(_described(adapting))
+    is_finished = folder.state.adapted_with and model.is_dir()
+    if is_finished and (not adapting or key == folder.state.adapted_with):
         logger.info("Keeping the tagger in %s.", model)
-        return model
-    logger.info("Adapting a tagger to these reviews.")
-    folder.remember(adapted_with=None)
-    run = model.parent
-    model = adapt(Input.of(folder.reviews), categories, run, **options).model
-    if categories is None:
-        categories = (run / PROPOSALS_NAME).rename(proposals)
-        logger.info("To change the categories, edit %s and run this again.", proposals)
-    folder.remember(adapted_with=key(categories))
-    return model
+    else:
+        logger.info("Adapting a tagger to these reviews.")
+        adapt(Input.of(folder.reviews), taxonomy, model.parent, **adapting)
+        folder.remember(adapted_with=key)
+        (model.parent / TAXONOMY_FILE).unlink(missing_ok=True)  # the one to edit is the folder's
+    return Model(str(model))
+
+
+def _learnt(
+    folder: AnalysisFolder, tagger: Model, adapting: dict[str, Any], taxonomy: Taxonomy | None
+) -> CategoryModel:
+    """For a tagger that brings no word vectors of its own, as `adapt` would have made them."""
+    return Plan(**adapting).preview(
+        Input.of(folder.reviews),
+        lambda _, text: text.category_model(taxonomy or text.proposals(tagger.name), tagger.name),
+    )

@@ -9,7 +9,7 @@ from dilbert_hf.checking.marks import read_marks
 from dilbert_hf.checking.sheet import check_sheet_path, sheet_rows, write_sheet
 from dilbert_hf.data.formats.common import ReadOptions
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.report.sources import Records, extracted_reviews
+from dilbert_hf.report.cells import Records, extracted_reviews
 from dilbert_hf.writing import check_distinct, replacing
 
 DEFAULT_SENTENCES = 100

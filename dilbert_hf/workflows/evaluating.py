@@ -3,11 +3,12 @@
 import os
 from typing import Any
 
-from dilbert_hf.data.categories import OTHER, OVERALL, Categories, is_yaml, read_categories
+from dilbert_hf.data.categories import Categories, is_yaml, read_categories
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.records import OTHER, OVERALL
 from dilbert_hf.extraction.extractor import AspectExtractor, categorizer_of, tag_reviews
 from dilbert_hf.tagging.category_scoring import score_categories
-from dilbert_hf.tagging.findings import Mentions
+from dilbert_hf.tagging.output_reader import MentionKind
 
 
 def evaluate(
@@ -17,7 +18,7 @@ def evaluate(
     categories: Categories | None = None,
     errors: int = 0,
     backend: str = "torch",
-    mentions: Mentions | None = None,
+    mentions: MentionKind | None = None,
     device: str | None = None,
     batch_size: int | None = None,
     **reading: Any,

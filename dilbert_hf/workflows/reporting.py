@@ -9,11 +9,11 @@ from tempfile import TemporaryFile
 from dilbert_hf.checking.estimates import read_result
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.report import DEFAULT_TITLE
+from dilbert_hf.report.cells import Column, Records
 from dilbert_hf.report.findings import find
 from dilbert_hf.report.mentions import gather_mentions
 from dilbert_hf.report.page import render_page
 from dilbert_hf.report.reasons import reasons_of
-from dilbert_hf.report.sources import Column, Records
 from dilbert_hf.report.summary import summary_table
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.writing import check_distinct, replacing, write_csv
@@ -55,8 +55,6 @@ def write_report(
         title: The page's heading.
     """
     page, table, listing = (Path(path) if path else None for path in (output, csv, findings))
-    if page and page.suffix.lower() == ".csv" and not table:
-        page, table = None, page
     _check_destinations(records, {".html": page, ".csv": table, ".json": listing})
     check_distinct([os.fspath(audit)] if audit else [], [page, table, listing])
     audited = read_result(Path(audit)) if audit else None

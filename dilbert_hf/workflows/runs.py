@@ -9,7 +9,7 @@ from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import Source
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.hub import upload
+from dilbert_hf.hub.upload import Destination
 
 
 @dataclass(frozen=True)
@@ -20,24 +20,26 @@ class Run:
     model: Path  # the checkpoint, for `from_pretrained`
     scores: dict[str, Any] | None = None  # as `evaluate` gives them, if labels to score were given
     hub_url: str | None = None
+    started_from: str | None = None  # the general tagger, or the encoder that was fine-tuned
 
 
 @dataclass(frozen=True)
 class Sharing:
-    """What the card calls the two domains, and where the checkpoint is to go."""
+    """Where the checkpoint is to go, and what its card calls the two domains."""
 
-    source_name: str | None = None
-    target_name: str | None = None
-    repo_id: str | None = None
+    push_to_hub: str | None = None
+    public: bool = False
     private: bool = False
     revision: str | None = None
+    source_name: str | None = None
+    target_name: str | None = None
 
     def check(self) -> None:
         """A missing token is better reported now than after hours of training."""
-        if self.repo_id:
-            upload.check_login(self.repo_id)
-        elif self.private or self.revision:
-            raise DilbertError("--private and --revision go with --push-to-hub")
+        if self.push_to_hub:
+            self._destination().checked()
+        elif self.public or self.private or self.revision:
+            raise DilbertError("--public, --private and --revision go with --push-to-hub")
 
     def names(self, source: Input | None, target: Input | None) -> dict[str, str | None]:
         """A file's name is never used: it is local, and the card is not."""
@@ -47,13 +49,19 @@ class Sharing:
         }
 
     def push(self, folder: Path) -> str | None:
-        if not self.repo_id:
+        if not self.push_to_hub:
             return None
+        from dilbert_hf.hub.contents import files_to_share
+
         try:
-            return upload.push(folder, self.repo_id, self.private, self.revision)
+            destination = self._destination().checked()
+            return destination.upload(files_to_share(folder, destination.repo_id))
         except DilbertError as error:
             advice = f"{folder} is unchanged; `dilbert push` tries again"
             raise DilbertError(f"{error}. {advice}") from error
+
+    def _destination(self) -> Destination:
+        return Destination(self.push_to_hub or "", self.public, self.private, self.revision)
 
 
 @dataclass(frozen=True)
@@ -74,14 +82,14 @@ class HeldOut:
 
 
 def conclude(checkpoint: Path, sharing: Sharing, held_out: HeldOut | None = None) -> Run:
-    from dilbert_hf.tagging.model import tagger_settings
+    from dilbert_hf.tagging.model import tagger_config
     from dilbert_hf.training.processes import once
     from dilbert_hf.training.run_folder import annotate
     from dilbert_hf.workflows.evaluating import evaluate
 
     scores = None
     if held_out and held_out.reviews:
-        has_both = "every mention" in tagger_settings(str(checkpoint)).get("heads", ())
+        has_both = "every mention" in tagger_config(str(checkpoint)).heads
         is_every = has_both and held_out.marks_every_mention  # a set is scored by its own rules
         scores = evaluate(checkpoint, held_out.reviews, mentions="every" if is_every else None)
         evaluation = {"name": held_out.name, "texts": len(held_out.reviews), "scores": scores}

@@ -10,29 +10,29 @@ from itertools import islice
 
 from accelerate.utils import broadcast_object_list, gather_object
 
-from dilbert_hf.extraction.chunks import Chunk, Work
+from dilbert_hf.extraction.chunks import Chunk, TagChunks
 from dilbert_hf.training.processes import process_state
 
 
 @contextmanager
-def leading(tag: Work) -> Iterator[Work]:
+def leading(tag: TagChunks) -> Iterator[TagChunks]:
     """For the first process. The others `follow` until the block ends."""
     yield partial(_shared_out, tag)
     broadcast_object_list([None])
 
 
-def follow(tag: Work) -> None:
+def follow(tag: TagChunks) -> None:
     while (group := broadcast_object_list([None])[0]) is not None:
         _tag_together(tag, group)
 
 
-def _shared_out(tag: Work, given: Iterable[Chunk]) -> Iterator[Chunk]:
+def _shared_out(tag: TagChunks, given: Iterable[Chunk]) -> Iterator[Chunk]:
     waiting = iter(given)
     while group := list(islice(waiting, process_state().num_processes)):
         broadcast_object_list([group])
         yield from _tag_together(tag, group)
 
 
-def _tag_together(tag: Work, group: list[Chunk]) -> list[Chunk]:
+def _tag_together(tag: TagChunks, group: list[Chunk]) -> list[Chunk]:
     own = process_state().process_index
     return gather_object(list(tag(group[own : own + 1])))

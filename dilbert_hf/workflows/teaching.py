@@ -14,13 +14,13 @@ from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import Source
 from dilbert_hf.errors import DilbertError, SettingError
-from dilbert_hf.recipes.overrides import with_settings
-from dilbert_hf.recipes.settings import FinetuneSettings, Recipe
+from dilbert_hf.recipes.overrides import with_own_settings
+from dilbert_hf.recipes.settings import FinetuneSettings
 from dilbert_hf.text.words import sentence_spans
 from dilbert_hf.writing import check_distinct
 
 if TYPE_CHECKING:
-    from dilbert_hf.training.continuing import EarlierTagger
+    from dilbert_hf.training.earlier_tagger import EarlierTagger
 
 logger = logging.getLogger(__name__)
 
@@ -72,18 +72,18 @@ def teach(
     files, scored = _split(files, held_out, None if eval is None else Input.of(eval), seed)
 
     # Bad input is reported before these slow imports.
-    from dilbert_hf.training.continuing import EarlierTagger
+    from dilbert_hf.training.earlier_tagger import EarlierTagger
     from dilbert_hf.training.processes import once
     from dilbert_hf.training.run_folder import RunFolder, annotate
-    from dilbert_hf.training.stages.finetune import run_finetune
+    from dilbert_hf.training.stages.finetune import Finetuning, run_finetune
 
     if not (earlier := EarlierTagger.of(name)):
         raise DilbertError(f"{name}: is not a tagger of dilbert_hf; `dilbert finetune` makes one")
     sources = [Source(_learnable(reviews, earlier)) for reviews in files if reviews]
-    recipe = with_settings(_recipe(earlier, sources), settings or {})
+    chosen = with_own_settings("finetune", _settings(earlier, sources), settings or {})
     before = once(lambda: _tagged(name, scored))  # which also refuses an ONNX export
     with RunFolder.claim(output, recipe=RECIPE_NAME) as run:
-        taught = run_finetune(run, name, sources, (), recipe, seed, earlier=earlier)
+        taught = run_finetune(run, Finetuning(name, sources, chosen, seed, earlier=earlier))
         if not scored:
             return Taught(taught)
         result = once(lambda: _compared(taught, scored, before))
@@ -143,7 +143,7 @@ def _learnable(reviews: Sequence[Review], earlier: "EarlierTagger") -> Sequence[
     return [replace(review, opinions=None) for review in reviews]
 
 
-def _recipe(earlier: "EarlierTagger", sources: Sequence[Source]) -> Recipe:
+def _settings(earlier: "EarlierTagger", sources: Sequence[Source]) -> FinetuneSettings:
     sentences = sum(len(sentence_spans(r.text)) for source in sources for r in source.reviews)
     trainer = {
         "max_steps": math.ceil(_STEPS_PER_ROOT * math.sqrt(sentences)),
@@ -152,8 +152,7 @@ def _recipe(earlier: "EarlierTagger", sources: Sequence[Source]) -> Recipe:
         "save_steps": 100,
     }
     usual = FinetuneSettings(batch_size=_BATCH_SIZE, trainer=trainer, freeze_embeddings=True)
-    finetune = earlier.settings(usual)
-    return Recipe(name=RECIPE_NAME, model=earlier.name, cmlm=None, cpp=None, finetune=finetune)
+    return earlier.settings(usual)
 
 
 def _tagged(model: str | Path, reviews: Sequence[Review]) -> list[Review]:

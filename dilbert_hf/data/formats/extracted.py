@@ -4,7 +4,7 @@ from typing import Any
 
 from dilbert_hf.data.formats.columns import Row
 from dilbert_hf.data.formats.common import Parsed
-from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion
+from dilbert_hf.data.records import SENTIMENTS, Aspect, Opinion, Review
 
 _SENTIMENTS, _NUMBERS = (None, *SENTIMENTS), (float, int, type(None))
 
@@ -15,8 +15,8 @@ def flawless_record(text: str, row: Row) -> Parsed | None:
     if type(row["aspects"]) is not list or any(map(_may_hold_labels, others)) or "answer" in row:
         return None
     try:
-        aspects = [Aspect(**span) for span in row["aspects"]]
-        opinions = [Opinion(**span) for span in row["opinions"]] if "opinions" in row else None
+        review = Review.from_dict(row)
+        aspects, opinions = list(review.aspects), review.opinions
         is_flawless = all(
             _is_flawless(text, a.term, a) and type(a.sentiment_score) in _NUMBERS for a in aspects
         ) and all(

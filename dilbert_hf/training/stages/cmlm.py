@@ -54,7 +54,7 @@ def run_cmlm(
             tokenizer, settings.alpha, settings.strategy, seed
         )
         outcome = train(network, rows, collator, settings, seed, stage.checkpoints)
-        finish(stage, network, model, facts, outcome)
+        finish(stage, network, model, outcome)
     return stage.path
 
 

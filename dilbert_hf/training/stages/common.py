@@ -33,34 +33,43 @@ class Domain:
 
 
 def begin(
-    run: RunFolder, folder: str, model: str, settings: StageSettings, facts: dict[str, Any]
+    run: RunFolder,
+    folder: str,
+    model: str,
+    settings: StageSettings,
+    facts: dict[str, Any],
+    private: Any = None,
 ) -> Stage:
-    """`facts` has the `stage`, its `seed`, its `settings`, and whatever tells its data apart."""
+    """`facts` has the `stage`, its `seed`, its `settings`, and whatever tells its data apart.
+
+    They go into the record, which is shared. What is `private` only tells two runs apart.
+    """
     load_trainable_config(model)  # a wrong name is explained here
+    identity = once(lambda: identify(model))
     key = StageKey(
-        fingerprint(CODE_VERSIONS[facts["stage"]], facts, once(lambda: identify(model))),
+        fingerprint(CODE_VERSIONS[facts["stage"]], facts, private, identity),
         training_arguments(settings, facts["seed"], run.data).mixed_precision,
     )
-    stage = run.stage(folder, key, once(lambda: lineage(model)))
+    stage = run.stage(folder, key, once(lambda: lineage(model)), _shareable(facts))
     if not stage.is_finished:
         logger.info("Training %s from %s.", facts["stage"], model)
         set_seed(facts["seed"])
     return stage
 
 
-def finish(
-    stage: Stage, network: Any, model: str, facts: dict[str, Any], outcome: dict[str, Any]
-) -> None:
+def finish(stage: Stage, network: Any, model: str, outcome: dict[str, Any]) -> None:
     once(lambda: save_checkpoint(network, model, stage.draft))
-    # Free text among the Trainer's arguments could be a local path, and the record is shared.
+    stage.finish(outcome=outcome)
+
+
+def _shareable(facts: dict[str, Any]) -> dict[str, Any]:
+    """Free text among the Trainer's arguments could be a local path."""
     trainer = {
         name: value
         for name, value in facts["settings"]["trainer"].items()
         if isinstance(value, int | float) or name in ("optim", "lr_scheduler_type")
     }
-    stage.finish(
-        {**facts, "settings": facts["settings"] | {"trainer": trainer}, "outcome": outcome}
-    )
+    return facts | {"settings": facts["settings"] | {"trainer": trainer}}
 
 
 def save_checkpoint(network: Any, model: str, folder: Path) -> None:

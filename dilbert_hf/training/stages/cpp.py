@@ -49,7 +49,7 @@ def run_cpp(
         network = load_for_proxy_prediction(model, similarity.categories)
         collator = partial(_collate, padding=DataCollatorWithPadding(tokenizer))
         outcome = train(network, rows, collator, settings, seed, stage.checkpoints)
-        finish(stage, network, model, facts, threshold | outcome)
+        finish(stage, network, model, threshold | outcome)
     return stage.path
 
 

@@ -1,6 +1,5 @@
 """Training a small student on what a tagger makes of raw text."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from dilbert_hf.categories import lookup
-from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.encoders.pieces import FastTokenizer, split_into_pieces
 from dilbert_hf.extraction.torch_backend import load_tagger
@@ -49,8 +46,6 @@ def run_distil(
     network = Imitation(student, teacher)
     train(network, rows, collator, settings, seed, run.data / key)
     once(lambda: save_checkpoint(network, model, folder))
-    if table := model_file(model, lookup.FILE_NAME):
-        once(lambda: shutil.copyfile(table, folder / lookup.FILE_NAME))
     return folder
 
 

@@ -42,14 +42,13 @@ def run_similarity(run: RunFolder, domains: Sequence[Domain], settings: Similari
         "text": [corpus.facts() for corpus in texts.corpora],
     }
     key = StageKey(fingerprint(CODE_VERSIONS["similarity"], facts, identify(settings.vectors)))
-    stage = run.stage("similarity", key, new_record())
+    stage = run.stage("similarity", key, new_record(), facts)
     if not stage.is_finished:
         logger.info("Scoring words against: %s.", ", ".join(categories))
-        options: dict[str, Any] = settings.recorded() | {
-            "scratch": run.data
-        }  # what a kill leaves goes with the run
+        # What a kill leaves of the scratch files goes with the run.
+        options: dict[str, Any] = settings.recorded() | {"scratch": run.data}
         once(lambda: build_similarity(categories, texts, **options).save(stage.draft))
-        stage.finish(facts)
+        stage.finish()
     return stage.path
 
 

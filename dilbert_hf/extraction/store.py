@@ -1,0 +1,82 @@
+"""What taggers found, kept by text and model, so that no text is read twice.
+
+This one store passes over repeated reviews, resumes after a kill, and serves a file that has grown.
+It holds no categories, which are applied to its records.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import tee
+from pathlib import Path
+
+from dilbert_hf.data.records import Review
+from dilbert_hf.errors import CannotSave, DilbertError
+from dilbert_hf.extraction.chunks import Chunk, TagChunks, chunks
+from dilbert_hf.fingerprints import text_digest
+
+_DECODING = 1  # raise it when the same tagger would give other records
+_TABLE = "CREATE TABLE IF NOT EXISTS found (model, digest, spans, UNIQUE (model, digest))"
+
+
+@dataclass(frozen=True)
+class Store:
+    database: sqlite3.Connection
+    model: str  # whatever tells this tagger, and the way that it is run, from any other
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path | None, model: str) -> Iterator["Store"]:
+        """Without a path, it lasts as long as the block."""
+        try:
+            with closing(sqlite3.connect(path or "")) as database:
+                database.execute(_TABLE)
+                yield cls(database, f"{model} {_DECODING}")
+        except sqlite3.OperationalError as error:
+            raise CannotSave(path or "the temporary folder", error) from error
+        except sqlite3.DatabaseError as error:
+            raise DilbertError(f"{path}: is damaged; delete it to extract afresh") from error
+
+    def __contains__(self, digest: bytes) -> bool:
+        return self._spans(digest) is not None
+
+    def add(self, reviews: Iterable[Review]) -> None:
+        """All or none are kept."""
+
+        def row(review: Review) -> tuple[str, bytes, str]:
+            bare = Review("", "", review.aspects, opinions=review.opinions)
+            return self.model, text_digest(review.text), json.dumps(bare.to_dict())
+
+        with self.database:
+            self.database.executemany(
+                "INSERT OR IGNORE INTO found VALUES (?, ?, ?)", map(row, reviews)
+            )
+
+    def filled(self, review: Review) -> Review:
+        """With what was found in its text, which must be here."""
+        found = Review.from_dict(json.loads(self._spans(text_digest(review.text)) or ""))
+        return replace(review, aspects=found.aspects, opinions=found.opinions)
+
+    def tagged(self, tag: TagChunks, reviews: Iterable[Review]) -> Iterator[Review]:
+        """Lazily and in order. What `tag` is handed does not depend on how far it reads ahead."""
+        underway: set[str] = set()
+
+        def unread(chunk: Chunk) -> Chunk:
+            texts = dict.fromkeys(review.text for review in chunk)
+            new = [text for text in texts if text not in underway and text_digest(text) not in self]
+            underway.update(new)
+            return [Review("", text) for text in new]
+
+        waiting, ahead = tee(chunks(reviews))
+        for chunk, found in zip(waiting, tag(map(unread, ahead)), strict=True):
+            self.add(found)
+            underway.difference_update(review.text for review in found)
+            yield from map(self.filled, chunk)
+
+    def _spans(self, digest: bytes) -> str | None:
+        query = "SELECT spans FROM found WHERE model = ? AND digest = ?"
+        return next(
+            (spans for (spans,) in self.database.execute(query, (self.model, digest))), None
+        )

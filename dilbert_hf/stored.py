@@ -1,0 +1,179 @@
+"""Every stored format's version, and the upgrades on load of what earlier releases wrote.
+
+No other module knows an old format. The constants below are those of the release that wrote the
+file, and must not follow later changes.
+"""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dilbert_hf.data.records import OVERALL, Aspect, Review
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.fingerprints import MODEL_FILES, fingerprint, identify
+from dilbert_hf.text.words import lowercase_words
+
+VERSIONS = {
+    "similarity table": 1,
+    "taxonomy": 1,
+    "category model": 2,
+    "tagger config": 3,
+    "export": 2,
+    "run record": 1,
+    "audit": 1,
+    "findings": 1,
+    "analysis folder": 2,
+}
+
+
+def check_version(kind: str, found: int, place: object = None) -> None:
+    if found > VERSIONS[kind]:
+        where = f"{place}: " if place else ""
+        raise DilbertError(f"{where}written by a newer dilbert_hf; upgrade to use it")
+
+
+def upgraded_config(config: Mapping[str, Any], record: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """The `dilbert` entry of a tagger's config. Only training on needs the run `record`."""
+    check_version("tagger config", version := config.get("format_version", 1))
+    if version == VERSIONS["tagger config"]:
+        return dict(config)
+    heads, is_adapted = config.get("heads", ()), config.get("category_table", False)
+    terms = (0.57, 0, -1.09, 0.28, 0.8) if is_adapted else (0.74, 0, -0.64, 0.25, None)
+    names = ("exactly", "roughly", "intercept", "minimum", "plain_from")
+    calibration = {
+        "terms": dict(zip(names, terms, strict=True)),
+        "opinions": dict(zip(names, (0.58, 0.41, -1.15, 0.3, 0.7), strict=True)),
+        "term_leniency": 0.7,
+        "complaint_leniency": float("every mention" in heads),
+    }
+    last = record["stages"][-1]["settings"] if record.get("stages") else {}
+    added = {"has_categories": is_adapted, "calibration": calibration if heads else None}
+    return {"threshold": last.get("threshold", 0.5), **config, **added}
+
+
+def upgraded_record(record: dict[str, Any]) -> dict[str, Any]:
+    """Stages held the categories and the product's names, and the language `no` was false."""
+    for stage in record["stages"]:
+        stage.pop("product_names", None)
+        stage.pop("not_product_names", None)
+        if "category" in stage.get("gives", ()) and stage is record["stages"][-1]:
+            record.setdefault("categories", stage["categories"])
+    if isinstance(languages := record.get("language"), list):
+        record["language"] = [language or "no" for language in languages]
+    return record
+
+
+def upgraded_categories(
+    tensors: dict[str, Any], metadata: Mapping[str, str], folder_file: Callable[[str], Path | None]
+) -> dict[str, Any]:
+    """The arrays of `categories.safetensors`, and under `about` all else that it says.
+
+    Version 1 was a similarity table, to which 0.3 added word vectors. The product's names were in
+    the config, and the encoder's in the run record; `folder_file` gives such a file's path.
+    """
+
+    def parsed(name: str) -> Any:
+        return json.loads(tensors[name].tobytes())
+
+    def beside(name: str) -> dict[str, Any]:
+        return json.loads(path.read_bytes()) if (path := folder_file(name)) else {}
+
+    version = parsed("dilbert_categories")["format_version"] if "about" in tensors else 1
+    check_version("category model", version)
+    if version == VERSIONS["category model"]:
+        return tensors | {"about": parsed("about")}
+    products = beside("config.json").get("dilbert", {}).get("product_names", [])
+    if "about" not in tensors:
+        names = json.loads(metadata["dilbert_similarity"])["categories"]
+        about = {"taxonomy": names, "words": parsed("words"), "product_names": products}
+        return {"word_scores": tensors["scores"], "about": about}
+    about = parsed("about")
+    encoder = beside("dilbert.json").get("vectors", "local").removesuffix(", centred")
+    about |= {"taxonomy": about.pop("scheme"), "product_names": products}
+    return tensors | {"about": about | {"encoder": None if encoder == "local" else encoder}}
+
+
+@dataclass(frozen=True, eq=False)
+class WordLookup:
+    """The categories of a tagger of 0.2 or earlier: each word's scores, whatever its context."""
+
+    words: Sequence[str]
+    scores: np.ndarray
+
+    def __call__(self, review: Review, names: Sequence[str], products: Sequence[str]) -> Review:
+        def of(phrase: str) -> str | None:
+            words = lowercase_words(phrase)
+            if named := [name for name in names if name.lower() == " ".join(words)]:
+                return named[0]
+            if " ".join(words) in products:
+                return OVERALL
+            scores = self.scores[[self._rows[word] for word in words if word in self._rows]]
+            if not len(scores := scores[scores.max(axis=1) > -1]):
+                return None
+            fit = (scores.sum(axis=0) + scores[-1]) / (len(scores) + 1)
+            return names[fit.argmax()] if fit.max() >= 0.15 else None
+
+        aspects = [_LookedUp(**vars(replace(a, category=of(a.term)))) for a in review.aspects]
+        opinions = review.opinions and tuple(
+            replace(o, category=of(o.text) if o.aspect is None else aspects[o.aspect].category)
+            for o in review.opinions
+        )
+        return replace(review, aspects=tuple(aspects), opinions=opinions)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+
+class _LookedUp(Aspect):
+    """Here a null category says that none fits."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "category": self.category}
+
+
+def upgraded_analysis(
+    state: Mapping[str, Any], folder: Path, tagger: str | None, adapting: str | None
+) -> dict[str, Any]:
+    """The state of the folder of `analyze`, given this run's `tagger` and options for `adapting`.
+
+    Version 1 knew its tagger only by a hash, and kept what it found only in `aspects.jsonl`. The
+    entry `records_are_reusable` says that this file has all that the tagger would find again.
+    """
+    check_version("analysis folder", state["format_version"], folder)
+    if state["format_version"] == VERSIONS["analysis folder"]:
+        return dict(state)
+    from safetensors.numpy import load_file
+
+    def is_known_as(model: str, identity: str | None) -> bool:
+        return identify(model, [*MODEL_FILES, "categories.safetensors"]) == identity
+
+    def taxonomy_of(model: str) -> dict[str, Any]:
+        path = Path(model, "categories.safetensors")
+        about = load_file(path).get("about") if path.is_file() else None
+        return {} if about is None else json.loads(about.tobytes()).get("scheme", {})
+
+    own = str(folder / "tagger" / "model")
+    identity, release, *by_student = (state.get("extracted_with") or " ").split(" ")
+    if not (tagger or adapting) and "/" in identity:
+        tagger = identity  # a Hub id
+    is_own = is_known_as(own, identity) if Path(own).is_dir() else state["adapted_with"]
+    if identity and not (tagger or adapting or is_own):
+        raise DilbertError(f"{folder}: its report was made with --tagger; give that once more")
+    model = tagger or own
+    is_same = Path(model).is_dir() and is_known_as(model, identity)
+    has_student = is_same and is_known_as(model, state.get("distilled_from"))
+    is_as_adapted = adapting and fingerprint(taxonomy_of(own), adapting) == state["adapted_with"]
+    is_whole = is_same and release == "0.4.1" and not taxonomy_of(model).get("ignore")
+    return {
+        "tagger": str(Path(tagger).resolve()) if tagger and Path(tagger).exists() else tagger,
+        "adapted_with": fingerprint(adapting) if is_as_adapted else state["adapted_with"],
+        "distilled_from": identify(model) if has_student else None,
+        "uses_student": has_student and bool(by_student),
+        "records_are_reusable": is_whole and (has_student or not by_student),
+    }

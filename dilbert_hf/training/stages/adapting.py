@@ -1,0 +1,91 @@
+"""Training a tagger on the sources' labels and on what the recipe makes of the target's text."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dilbert_hf.adaptation.lexicon import from_lexicon
+from dilbert_hf.adaptation.parts import ExtraTraining, TargetText
+from dilbert_hf.adaptation.patterns import from_patterns
+from dilbert_hf.adaptation.self_training import from_own_tags
+from dilbert_hf.categories.model import CategoryModel
+from dilbert_hf.data.categories import Taxonomy
+from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.lexicon.terms import Lexicon, build_lexicon, lexicon_of_tagged
+from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.training.processes import once
+from dilbert_hf.training.run_folder import RunFolder, annotate
+from dilbert_hf.training.stages.finetune import Finetuning
+from dilbert_hf.training.target import Target
+
+logger = logging.getLogger(__name__)
+
+
+def run_adapting(
+    run: RunFolder,
+    job: Finetuning,
+    target: Target,
+    taxonomy: Taxonomy,
+    similarity: CategorySimilarity | None,
+) -> Path:
+    """The terms come from `similarity`, or without one from the tagger that training starts from.
+
+    In that case the names only fill some made-up sentences, so other names train nothing again.
+    """
+    recipe = target.recipe
+    facts = {
+        "lexicon": recipe.lexicon.recorded(),
+        "self_training": recipe.self_training.recorded() if recipe.general else {},
+        "text": [target.corpus.facts()],
+        "similarity": [similarity.digest()] if similarity else [],
+    }
+    stage = job.begin(run, facts, private=vars(target.corrections))
+    if not stage.is_finished:
+        extras = once(lambda: _extras(job, target, taxonomy.names, similarity))
+        # Without heads, the tagger starts from a new classifier, to which there is no going back.
+        blend = recipe.self_training.blend if recipe.self_training.ratio and job.heads else 0
+        job.train(stage, replace(job.config(is_adapted=True), has_categories=True), extras, blend)
+    once(lambda: _store_categories(stage.path, target, taxonomy, None if similarity else job.model))
+    return stage.path
+
+
+def _lexicon(job: Finetuning, target: Target, similarity: CategorySimilarity | None) -> Lexicon:
+    if similarity:
+        labeled = [review for source in job.sources for review in source.reviews]
+        return build_lexicon(target.sentences, similarity, labeled, target.corrections)
+    names = target.product_names(job.model)
+    return lexicon_of_tagged(target.sentences, target.tagged_by(job.model), names)
+
+
+def _extras(
+    job: Finetuning, target: Target, names: Sequence[str], similarity: CategorySimilarity | None
+) -> list[ExtraTraining]:
+    """A line for each way to adapt."""
+    text = TargetText(
+        sources=job.sources,
+        sentences=target.sentences,
+        categories=names,
+        lexicon=_lexicon(job, target, similarity),
+        tokenizer=load_tokenizer(job.model),
+        tagged=[] if similarity else target.tagged_by(job.model),
+        tags_the_product="every mention" in job.heads,
+        seed=job.seed,
+    )
+    logger.info("Names of the product itself: %s.", ", ".join(text.lexicon.product_names) or "none")
+    return [
+        from_lexicon(text, target.recipe.lexicon),
+        from_own_tags(text, target.recipe.self_training),
+        from_patterns(text, job.settings.patterns),
+    ]
+
+
+def _store_categories(tagger: Path, target: Target, taxonomy: Taxonomy, start: str | None) -> None:
+    """They lie beside the weights, so an edit needs no training."""
+    stored = CategoryModel.load(str(tagger))
+    encoder = target.recipe.word_encoder
+    is_usable = stored and getattr(stored.meanings, "encoder", None) == encoder
+    model = stored.edited(taxonomy) if stored and is_usable else None
+    if model is None or model is not stored:
+        (model or target.category_model(taxonomy, start)).save(tagger)
+    annotate(tagger, {"categories": taxonomy.names})

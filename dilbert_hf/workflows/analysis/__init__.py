@@ -1,0 +1,1 @@
+"""The parts of `analyze`: its folder, and the reviews, tagger and categories that it keeps."""

@@ -1,0 +1,42 @@
+"""From a folder that any command left to a repository on the Hub."""
+
+from pathlib import Path
+
+from dilbert_hf.categories.model import CategoryModel
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.hub.contents import files_to_share
+from dilbert_hf.hub.upload import Destination
+from dilbert_hf.workflows.analysis.categories import last_applied
+from dilbert_hf.workflows.analysis.folder import AnalysisFolder
+from dilbert_hf.workflows.analysis.tagger import Model
+
+
+def push(
+    folder: Path,
+    repo_id: str,
+    *,
+    public: bool = False,
+    private: bool = False,
+    revision: str | None = None,
+    dry_run: bool = False,
+) -> str:
+    """Returns the commit's address, or what a push would do."""
+    destination = Destination(repo_id, public, private, revision)
+    checkpoint, categories = _checkpoint(folder)
+    if not dry_run:
+        destination = destination.checked()
+        return destination.upload(files_to_share(checkpoint, destination.repo_id, categories))
+    files = files_to_share(checkpoint, repo_id, categories)
+    sizes = (len(x) if isinstance(x, bytes) else x.stat().st_size for x in files.values())
+    lines = [f"{size:>14,} {name}" for name, size in zip(files, sizes, strict=True)]
+    return "\n".join([*lines, f"These would go to {destination.describe()}."])
+
+
+def _checkpoint(folder: Path) -> tuple[Path, CategoryModel | None]:
+    """A run's folder stands for its tagger, and an analysis for its tagger and its categories."""
+    if not (analysis := AnalysisFolder(folder)).work.is_dir():
+        return folder / "model" if (folder / "model" / "config.json").is_file() else folder, None
+    tagger = analysis.load().tagger or str(analysis.own_tagger)
+    if analysis.state.tagger and not Path(tagger).is_absolute():
+        raise DilbertError(f"{folder}: its tagger is already on the Hub, as {tagger}")
+    return Path(tagger), last_applied(analysis, Model(tagger))
