@@ -1,4 +1,4 @@
-"""Score the general tagger, before and after adapting, on domains and languages it never saw.
+"""Score the general tagger on domains and languages that it never saw, for docs/benchmark.md.
 
     python scripts/benchmark_domains.py --recipes default best
     python scripts/benchmark_domains.py --sets restaurants-es --without restaurants
@@ -8,135 +8,144 @@ A result that is already in the file is not run again, so the same command resum
 
 import argparse
 import json
-import os
+import random
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
-from benchmark import ROOT, provenance, read_results
-from benchmark_page import LANGUAGE_SETS, LEFT_OUT_DOMAINS, Result, render_left_out
-from dilbert_hf.cli import report_to_standard_error
-from dilbert_hf.cli.options import assignments
-from dilbert_hf.cli.training import keep_freed_memory
-from dilbert_hf.data.categories import read_categories
-from dilbert_hf.data.inputs import Input
+from dilbert_hf import AspectExtractor, DilbertError, adapt, evaluate, read_reviews, teach
+from dilbert_hf.checking.comparing import wording
+from dilbert_hf.checking.sampling import excerpt, passage_spans
+from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
+from dilbert_hf.cli.parsing import assignments
 from dilbert_hf.data.named import DATASETS
-from dilbert_hf.data.records import Review
-from dilbert_hf.data.sources import general_names, general_sources
-from dilbert_hf.errors import DilbertError
-from dilbert_hf.fingerprints import fingerprint
-from dilbert_hf.recipes.catalog import ON_GENERAL
-from dilbert_hf.recipes.overrides import choose_recipe
-from dilbert_hf.recipes.settings import Recipe
-from dilbert_hf.text.words import lowercase_words
+from results import ROOT, Result, fill, read_results, recipe_label, result_of, table
 
+DOMAINS = {
+    "Clothing": ["memd-clothing", "fashion"],
+    "Hotels": ["hotels", "memd-hotels"],
+    "Devices": ["devices"],
+    "Web services": ["services"],
+    "Grocery": ["grocery"],
+}
+LANGUAGES = {"Spanish": "restaurants-es", "French": "restaurants-fr", "Russian": "restaurants-ru"}
 # All are left out at once, so that one general tagger serves them all.
-LEFT_OUT = [name for sets in LEFT_OUT_DOMAINS.values() for name in sets]
-SCORE_BANDS = ((0, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01))
+LEFT_OUT = [name for sets in DOMAINS.values() for name in sets]
+HARD_SENTENCES = Path(__file__).with_name("sentiment_cases.jsonl")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    names = [*LEFT_OUT, *LANGUAGE_SETS.values()]
-    parser.add_argument("--recipes", nargs="*", choices=ON_GENERAL, default=["default"])
-    parser.add_argument("--sets", nargs="+", choices=names, default=LEFT_OUT)
-    parser.add_argument(
-        "--without", nargs="+", default=[], metavar="SET", help="leave out, for other languages"
-    )
+    parser.add_argument("--recipes", nargs="*", choices=["default", "best"], default=["default"])
+    sets = [*LEFT_OUT, *LANGUAGES.values()]
+    parser.add_argument("--sets", nargs="+", choices=sets, default=LEFT_OUT)
+    parser.add_argument("--without", nargs="+", default=[], help="leave out, for other languages")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="of adapting alone")
     parser.add_argument("--model", help="instead of each recipe's own")
     parser.add_argument("--set", action="append", default=[], metavar="PART.NAME=VALUE")
     parser.add_argument("--split", choices=["test", "dev"], default="test", help="dev for ideas")
+    parser.add_argument("--teach", type=int, default=0, metavar="N", help="labelled sentences")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs" / "domains")
     parser.add_argument("--results", type=Path, default=ROOT / "docs" / "results-domains.jsonl")
     parser.add_argument("--page", type=Path, default=ROOT / "docs" / "benchmark.md")
     return parser.parse_args()
 
 
-def scored_reviews(name: str, split: str) -> list[Review]:
-    """Dev is every third text of the train split, or the set's own dev split if it has no other."""
-    if split == "test":
-        return Input(name).labeled("test")
-    if DATASETS[name].train:
-        return Input(name).labeled("train")[::3]
-    return Input(f"{name}:dev").labeled("test")
+def hard_sentences_right(tagger: str | Path) -> float:
+    """A sentence is right if each term is found with its sentiment, or an opinion without one."""
+
+    def found(record: dict[str, Any], term: str | None) -> set[str]:
+        if term is None:
+            return {o["sentiment"] for o in record.get("opinions", ()) if o["aspect"] is None}
+        start = record["text"].index(term)
+        near = (a for a in record["aspects"] if a["start"] < start + len(term) and start < a["end"])
+        return {aspect["sentiment"] for aspect in near}
+
+    cases = [json.loads(line) for line in HARD_SENTENCES.read_text("utf-8").splitlines()]
+    records = AspectExtractor.from_pretrained(tagger)([case["text"] for case in cases])
+    return sum(
+        all(found(record, x["term"]) == {x["sentiment"]} for x in case["expected"])
+        for case, record in zip(cases, records, strict=True)
+    ) / len(cases)
 
 
-def score_quality(tagger: Path, gold: list[Review]) -> Result:
-    """How well a term's score tells right from wrong, and the precision in each band of scores."""
-    from sklearn.metrics import roc_auc_score
+def sentences_of(reviews: Sequence[Any]) -> list[Any]:
+    return [excerpt(review, *span) for review in reviews for span in passage_spans(review)]
 
-    from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
 
-    found = tag_reviews(AspectExtractor.from_pretrained(tagger), gold)
-    cases = [
-        (aspect.score or 0, aspect.span in {true.span for true in review.aspects})
-        for review, tagged in zip(gold, found, strict=True)
-        for aspect in tagged.aspects
-    ]
-    bands = [[is_right for x, is_right in cases if low <= x < high] for low, high in SCORE_BANDS]
-    is_mixed = len({is_right for _, is_right in cases}) > 1
-    return {
-        "auc": roc_auc_score([y for _, y in cases], [x for x, _ in cases]) if is_mixed else None,
-        "right_of": [[sum(band), len(band)] for band in bands],
+def measure(args: argparse.Namespace, run: Result) -> Result:
+    """Dev is every third text of the train split, or of the dev split where there is no other."""
+    name, folder = run["name"], args.runs / "-".join(map(str, [*run.values()][:3]))
+    test = list(read_reviews(f"{name}:test"))
+    train = list(read_reviews(f"{name}:{'train' if DATASETS[name].train else 'dev'}"))
+    scored = test if run["split"] == "test" else train[::3]
+    adapted = adapt(
+        name,
+        name,
+        folder,
+        without=run["left_out"],
+        recipe=run["recipe"],
+        model=args.model,
+        settings=assignments(run["set"]),
+        seed=run["seed"],
+        eval=f"{name}:test" if scored is test else test + scored,
+    )
+    taggers = {"general": adapted.started_from, "adapted": adapted.model}
+    if run["taught"]:
+        known = set(map(wording, sentences_of(scored)))
+        labels = [sentence for sentence in sentences_of(train) if wording(sentence) not in known]
+        labels = random.Random(run["seed"]).sample(labels, min(run["taught"], len(labels)))
+        taught = teach(adapted.started_from, labels, f"{folder}-taught", seed=run["seed"])
+        taggers = {"general": adapted.started_from, "after_teaching": taught.model}
+    known = {"adapted": adapted.scores} if scored is test else {}
+    scores = {
+        kind: (known.get(kind) or evaluate(tagger, scored))
+        | {"hard_sentences": hard_sentences_right(tagger)}
+        for kind, tagger in taggers.items()
     }
+    print(run["recipe"], name, *(f"{x['f1']:.3f}" for x in scores.values()), flush=True)
+    return scores
 
 
-def run_set(
-    recipe: Recipe, name: str, split: str, seed: int, folder: Path, left_out: Sequence[str]
-) -> Result:
-    from dilbert_hf.hub.record import read_record
-    from dilbert_hf.lexicon.products import NameCorrections
-    from dilbert_hf.training.pipeline import gather_text, run_recipe
-    from dilbert_hf.training.run_folder import RunFolder
-    from dilbert_hf.training.stages.common import Domain
-    from dilbert_hf.training.stages.general import run_general
-    from dilbert_hf.workflows.evaluating import evaluate
+def render(results: Sequence[Result], page: Path) -> None:
+    def of(columns: dict[str, list[str]], *path: str, is_taught: bool = False) -> str:
+        scores = []
+        for result, kind in product(results, ("general", "adapted", "after_teaching")):
+            score: Any = result.get(kind, {})
+            for key in path:
+                score = score.get(key, {})
+            if score != {} and result["split"] == "test" and bool(result["taught"]) == is_taught:
+                is_foreign = result["name"] in LANGUAGES.values()
+                label = " without ".join([recipe_label(result), *result["left_out"] * is_foreign])
+                tagger = kind.replace("after_teaching", f"taught {result['taught']} sentences")
+                scores.append(([label, tagger], result["name"], score))
+        return table(["Recipe", "Tagger"], columns, scores)
 
-    sources = general_sources(left_out)
-    scored = scored_reviews(name, split)
-    known = {tuple(lowercase_words(r.text)) for source in sources for r in source.reviews}
-    with RunFolder.claim(folder, recipe=recipe.name, target=name) as run:
-        held_out = [*scored, *Input(name).labeled("test")]
-        corpus = gather_text(run, name, Input(name).texts(), held_out)
-        target = Domain(corpus, read_categories(name))
-        adapted = run_recipe(run, recipe, sources, None, target, NameCorrections(), seed)
-    # The general tagger is in the cache by now. With CMLM or CPP, it was trained after them.
-    encoder = next((folder / x for x in ("cpp", "cmlm") if getattr(recipe, x)), recipe.model)
-    general = run_general(replace(recipe, model=str(encoder)), sources)
-    return {
-        "general": evaluate(general, scored),
-        "adapted": evaluate(adapted, scored),
-        "score_quality": score_quality(adapted, scored),
-        "scored_texts_in_sources": sum(tuple(lowercase_words(r.text)) in known for r in scored),
-        "left_out": list(left_out),
-        "unlabeled": corpus.facts(),
-        "mixed_precision": (read_record(adapted) or {})["stages"][-1]["outcome"]["mixed_precision"],
+    each_set = {name: [name] for name in LEFT_OUT}
+    tables = {
+        "terms": of(DOMAINS, "f1"),
+        "sentiment": of(DOMAINS, "with_sentiment", "f1"),
+        "triplets": of(each_set, "triplets", "f1"),
+        "hard_sentences": of(DOMAINS, "hard_sentences"),
+        "teaching": of(DOMAINS, "f1", is_taught=True),
+        "languages": of({name: [x] for name, x in LANGUAGES.items()}, "with_sentiment", "f1"),
     }
+    fill(page, tables)
 
 
 def main() -> None:
     args = parse_arguments()
     report_to_standard_error()
     keep_freed_memory()
-    precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-    for seed, recipe_name, name in product(args.seeds, args.recipes, args.sets):
-        languages = [name.rpartition("-")[2]] if name in LANGUAGE_SETS.values() else []
-        left_out = LEFT_OUT if name in LEFT_OUT else args.without
-        recipe = choose_recipe(recipe_name, args.model, assignments(args.set), True, languages)
-        mixture = general_names(left_out)
-        key = fingerprint(recipe.recorded(), name, args.split, seed, precision, mixture)
-        if any(result["key"] == key for result in read_results(args.results)):
-            continue
-        result = {"key": key, "recipe": recipe_name, "name": name, "split": args.split}
-        result |= {"seed": seed, "set": args.set, "model": recipe.model, **provenance()}
-        result |= run_set(recipe, name, args.split, seed, args.runs / f"{name}-{key}", left_out)
-        with args.results.open("a") as file:
-            print(json.dumps(result | {"settings": recipe.recorded()}), file=file)
-        print(recipe_name, name, *(f"{result[x]['f1']:.3f}" for x in ("general", "adapted")))
-    render_left_out(read_results(args.results), args.page)
+    for seed, recipe, name in product(args.seeds, args.recipes, args.sets):
+        run = {"recipe": recipe, "name": name, "seed": seed, "split": args.split, "set": args.set}
+        run |= {"model": args.model, "taught": args.teach}
+        run["left_out"] = LEFT_OUT if name in LEFT_OUT else args.without
+        result_of(args.results, run, partial(measure, args, run))
+    render(read_results(args.results), args.page)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def main() -> int:
     parser.add_argument("--namespace", help="the Hub user or organisation to push to")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs" / "published")
     parser.add_argument("--cards", type=Path, default=ROOT / "model_cards")
-    parser.epilog = "Other flags, such as --private, go to `dilbert adapt`."
+    parser.epilog = "Other flags, such as --public, go to `dilbert adapt`."
     args, adapt_flags = parser.parse_known_args()
     for target, source in SOURCES.items():
         command = ["adapt", "--source", source, "--output", str(args.runs / target), *adapt_flags]

@@ -1,4 +1,4 @@
-"""Push a checkpoint and its card: `python scripts/push_to_hub.py DIR REPO_ID [--private]`."""
+"""Push a checkpoint and its card: `python scripts/push_to_hub.py DIR REPO_ID [--public]`."""
 
 import sys
 
