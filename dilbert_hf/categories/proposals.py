@@ -36,13 +36,13 @@ def propose_taxonomy(
     judged = count_tagged_terms(tagged)
     if len(judged) < count:  # in a small text, few terms are found twice
         judged |= _repeated_nouns(sentences, languages)
-    if _CAPITALISE_ALL_NOUNS.isdisjoint(languages):
-        judged = without_proper_names(judged, sentences)
     if len(judged) < 2:
         return None
     words = {word for term in judged for word in lowercase_words(term)}
     groups = cluster_terms(judged, count, learn_vectors(sentences, encoder, words, 0, languages))
-    categories = [Category(name, examples=tuple(others)) for name, *others in groups]
+    if _CAPITALISE_ALL_NOUNS.isdisjoint(languages):
+        groups = without_proper_names(groups, sentences)
+    categories = [Category(name, examples=tuple(others[:_EXAMPLES])) for name, *others in groups]
     return Taxonomy.from_dict(Taxonomy(tuple(categories)).to_dict()) if categories else None
 
 
@@ -79,7 +79,7 @@ def cluster_terms(judged: Counter[str], count: int, known: WordVectors) -> list[
             name = term_key(members[0])
             # "Seats" and "seat comfort" would add nothing to the name "seat".
             others = {term_key(t): t for t in members if name not in term_key(t)}
-            proposals.append([members[0], *others.values()][: 1 + _EXAMPLES])
+            proposals.append([members[0], *others.values()])
     return proposals
 
 
@@ -96,14 +96,15 @@ def count_tagged_terms(tagged: Sequence[Review]) -> Counter[str]:
     return Counter({x.most_common(1)[0][0]: x.total() for x in forms.values() if x.total() > 1})
 
 
-def without_proper_names(judged: Counter[str], sentences: Sequence[str]) -> Counter[str]:
+def without_proper_names(groups: list[list[str]], sentences: Sequence[str]) -> list[list[str]]:
     """A category's name is shared with the tagger, so it must not be a person's."""
     uses = Counter(text[start:end] for text in sentences for start, end in word_spans(text))
 
     def is_name(word: str) -> bool:
         return word != word.title() and uses[word.title()] > 9 * (uses[word] + uses[word.upper()])
 
-    return Counter({t: n for t, n in judged.items() if not any(map(is_name, lowercase_words(t)))})
+    kept = ([t for t in terms if not any(map(is_name, lowercase_words(t)))] for terms in groups)
+    return list(filter(None, kept))
 
 
 def _repeated_nouns(sentences: Sequence[str], languages: Sequence[str]) -> Counter[str]:
