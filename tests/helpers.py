@@ -25,6 +25,10 @@ def adapt_command(model, output, *extra, recipe="paper"):
     ]
 
 
+def as_flags(settings):
+    return [f"--set={name}={value}" for name, value in settings.items()]
+
+
 def python(*args, status=0, env=None, **options):
     """Runs Python in a new process, and checks its exit status."""
     done = subprocess.run(

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 TOKEN = "hf_stand_in_token"
 REASON = "what the server says"
+_LARGE = (".safetensors", ".onnx")
 REPO = r"(?P<repo>[^/]+/[^/]+?)"
 
 
@@ -96,7 +97,7 @@ class HubHandler(BaseHTTPRequestHandler):
         files = [
             {
                 "path": file["path"],
-                "uploadMode": "lfs" if file["path"].endswith(".safetensors") else "regular",
+                "uploadMode": "lfs" if file["path"].endswith(_LARGE) else "regular",
                 "shouldIgnore": False,
             }
             for file in json.loads(self.body)["files"]
@@ -121,6 +122,8 @@ class HubHandler(BaseHTTPRequestHandler):
                 repo.branches[branch][value["path"]] = base64.b64decode(value["content"])
             elif line["key"] == "lfsFile":
                 repo.branches[branch][value["path"]] = self.server.blobs[value["oid"]]
+            elif line["key"] == "deletedFile":
+                del repo.branches[branch][value["path"]]
         repo.commits += 1
         sha = repo.sha(branch)
         self.reply({"commitUrl": f"{self.server.url}/a/b/commit/{sha}", "commitOid": sha})

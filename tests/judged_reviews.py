@@ -1,10 +1,20 @@
-"""Labelled reviews with opinions, of one shape."""
+"""Labelled reviews with opinions, made by rule."""
 
+import re
 from itertools import permutations
 
+from helpers import HOTEL_TEXTS
+
 from dilbert_hf.data.records import Aspect, Opinion, Review
+from dilbert_hf.text.words import sentences
 
 THINGS = ["bed", "pool", "staff", "breakfast", "room"]
+_TERMS = "rooms?|beds?|breakfast|location|staff|pool|view|shower|bar|price|coffee|carpet|towels|gym"
+_TERMS += "|lobby|parking|bathroom|restaurant|service|hotel"
+_FELT = {
+    "positive": "spotless|comfortable|perfect|lovely|wonderful|great|excellent|beautiful|good|soft",
+    "negative": "stained|expensive|slow|small|cold|tight|dirty|noisy|rude|awake",
+}
 
 
 def judged(text, terms, opinions):
@@ -22,3 +32,21 @@ def plain_reviews():
         text = f"The {first} was dirty but great {second}. Never again."
         felt = [("dirty", 0, "negative"), ("great", 1, "positive")]
         yield judged(text, [first, second], [*felt, ("Never again", None, "negative")])
+
+
+def labeled_hotels():
+    """The sample's sentences. Each listed word that judges is of the first listed term."""
+
+    def places(words, text):
+        return [(x[0], *x.span()) for x in re.finditer(rf"\b({words})\b", text, re.IGNORECASE)]
+
+    for number, text in enumerate(sentences(" ".join(HOTEL_TEXTS))):
+        terms = places(_TERMS, text)
+        opinions = tuple(
+            Opinion(*place, 0 if terms else None, sentiment)
+            for sentiment, words in _FELT.items()
+            for place in places(words, text)
+        )
+        sentiment = opinions[0].sentiment if opinions else "negative"
+        aspects = tuple(Aspect(*place, sentiment=sentiment) for place in terms)
+        yield Review(number, text, aspects, opinions=opinions)

@@ -1,16 +1,21 @@
-"""From raw reviews to the report in one step, with tiny models."""
+"""From raw reviews to the report in one step, and what its folder remembers."""
 
 import io
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import HOTEL_TEXTS, PHONES, json_lines
+from helpers import HOTEL_TEXTS, json_lines, python
 
 from dilbert_hf import AspectExtractor, DilbertError, analyze
-from dilbert_hf.extraction import chunks, extractor
+from dilbert_hf.data.categories import read_taxonomy
+from dilbert_hf.extraction import chunks, store
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
-from dilbert_hf.workflows import analysis_extraction, analyzing
+
+FOLDER = Path("reviews-analysis")
+EDITED = "categories:\n  swimming: {examples: [pool]}\n  xylophones: {terms: [bed]}\n  meals:\n"
 
 
 def table(texts=HOTEL_TEXTS):
@@ -26,21 +31,22 @@ def table(texts=HOTEL_TEXTS):
     )
 
 
-@pytest.fixture
-def tagged(monkeypatch, tmp_path):
-    """The texts that reach the model."""
-    texts = []
+def records(folder=FOLDER):
+    return json_lines(Path(folder, "aspects.jsonl").read_text("utf-8"))
 
-    def work_of(model):
-        def tag(chunk):
-            texts.extend(review.text for review in chunk)
-            return list(extractor.tag_reviews(model, chunk))
 
-        return lambda given: map(tag, given)
+def terms(found):
+    return {r["text"]: [(a["start"], a["end"], a["score"]) for a in r["aspects"]] for r in found}
 
-    monkeypatch.setattr(analysis_extraction, "work_of", work_of)
+
+def categories_of(term, folder=FOLDER):
+    return {a["category"] for r in records(folder) for a in r["aspects"] if a["term"] == term}
+
+
+@pytest.fixture(autouse=True)
+def users_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    return texts
+    table().to_csv("reviews.csv", index=False)
 
 
 @pytest.fixture
@@ -48,79 +54,143 @@ def tagger(default_run):
     return default_run / "model"
 
 
-def test_one_command_then_a_grown_file_then_edited_categories(dilbert, tiny, tmp_path, tagged):
-    quick = [f"similarity.vectors={tiny()}", "finetune.max_steps=6", "finetune.threshold=0.8"]
-    command = ["analyze", "reviews.csv", "--source", PHONES, "--model", tiny()]
-    command += [f"--set={setting}" for setting in quick]
-    folder = tmp_path / "reviews-analysis"
+def test_one_command_then_new_rows_and_an_edit_together(dilbert, default_flags, read_texts):
     table(HOTEL_TEXTS[3:]).to_csv("reviews.csv", index=False)
-    said = dilbert(*command)
+    said = dilbert("analyze", "reviews.csv", *default_flags)
     assert "text 'content', date 'at', rating 'score'" in said.err
     assert "37/37 [" in said.err
-    assert said.out.splitlines() == json.loads((folder / "findings.json").read_bytes())["sentences"]
-    assert "What changed" in (folder / "report.html").read_text("utf-8")
+    assert said.out.splitlines() == json.loads((FOLDER / "findings.json").read_bytes())["sentences"]
+    assert "What changed" in (FOLDER / "report.html").read_text("utf-8")
+    own = AspectExtractor.from_pretrained(FOLDER / "tagger" / "model")(HOTEL_TEXTS[3:])
+    assert [r["aspects"] for r in records()] == [r["aspects"] for r in own]
+    before = terms(records()), {p: p.read_bytes() for p in (FOLDER / "tagger/model").iterdir()}
 
-    tagged.clear()
+    read_texts.clear()
     table().to_csv("reviews.csv", index=False)  # the newest come first, as in most exports
-    assert "Keeping the tagger" in dilbert(*command).err
-    assert tagged == HOTEL_TEXTS[:3]
-    records = json_lines((folder / "aspects.jsonl").read_text("utf-8"))
-    afresh = AspectExtractor.from_pretrained(folder / "tagger" / "model")(HOTEL_TEXTS)
+    (FOLDER / "categories.yaml").write_text(EDITED)
+    assert "Keeping the tagger" in dilbert("analyze", "reviews.csv", *default_flags).err
+    assert read_texts == HOTEL_TEXTS[:3]
+    assert before[0].items() < terms(records()).items()
+    assert all(path.read_bytes() == content for path, content in before[1].items())
+    assert (categories_of("pool"), categories_of("bed")) == ({"swimming"}, {"xylophones"})
+    assert [record["at"] for record in records()] == list(table()["at"])
 
-    def found(record):
-        return record["id"], [(a["start"], a["end"], a["category"]) for a in record["aspects"]]
-
-    assert any(record["aspects"] for record in records)
-    assert list(map(found, records)) == list(map(found, afresh))
-    assert [record["at"] for record in records] == list(table()["at"])
-
-    (categories,) = folder.glob("categories.*")
-    categories.write_text("rooms\nbreakfast\n")
-    dilbert(*command)
-    records = json_lines((folder / "aspects.jsonl").read_text("utf-8"))
-    names = {aspect["category"] for record in records for aspect in record["aspects"]}
-    assert names - {None, "other", "overall"} in ({"rooms"}, {"breakfast"}, {"rooms", "breakfast"})
+    assert "Keeping the tagger" in dilbert("analyze", "reviews.csv").err
+    assert "Training" in dilbert("analyze", "reviews.csv", *default_flags, "--seed", 1).err
+    assert (FOLDER / "categories.yaml").read_text() == EDITED
 
 
-def test_a_frame_needs_no_other_argument_and_source_and_model_are_left_to_adapt(
-    tagged, tagger, monkeypatch, tmp_path
+@pytest.mark.parametrize("kind", ["adapted", "general", "paper"])
+def test_an_edit_applies_with_any_tagger_and_reads_nothing_again(
+    tagger, general, paper_run, tiny, read_texts, caplog, kind
 ):
-    calls = []
+    model = {"adapted": tagger, "general": general, "paper": paper_run / "model"}[kind]
+    analyze("reviews.csv", tagger=model, settings={"similarity.vectors": tiny()})
+    before, proposed = terms(records()), read_taxonomy(FOLDER / "categories.yaml").names
+    given = {aspect["category"] for record in records() for aspect in record["aspects"]}
+    assert set() < given - {"overall", "other"} <= {*proposed}
 
-    def adapt(texts, categories, output, **options):
-        calls.append((list(texts.texts()), categories, options.keys()))
-        output.mkdir()
-        (output / "categories.yaml").write_text("[pool]")
-        return type("Run", (), {"model": tagger})
-
-    monkeypatch.setattr(analyzing, "adapt", adapt)
-    result = analyze(table())
-    ((texts, categories, options),) = calls
-    assert (texts, categories, options) == (HOTEL_TEXTS, None, {"recipe", "seed"})
-    assert (result.folder / "categories.yaml").read_text() == "[pool]"
-    assert result.report.resolve() == tmp_path / "analysis" / "report.html"
-    assert result.findings["reviews"] == len(tagged) == 40
+    read_texts.clear()
+    term = next(aspect["term"] for record in records() for aspect in record["aspects"])
+    edited = {"categories": {"xylophones": {"terms": [term]}, "rooms": {}}}
+    (FOLDER / "categories.yaml").write_text(json.dumps(edited))
+    assert analyze("reviews.csv").model == Path(model)
+    assert (terms(records()), read_texts, categories_of(term)) == (before, [], {"xylophones"})
+    assert "does not know" not in caplog.text
 
 
-def test_a_killed_run_resumes(tagged, tagger, monkeypatch):
+def test_an_edit_in_known_words_needs_no_torch(tagger):
+    analyze("reviews.csv", tagger=tagger)
+    (FOLDER / "categories.yaml").write_text("breakfast: {terms: [pool]}\nroom:\n")
+    done = python("-X", "importtime", "-m", "dilbert_hf", "analyze", "reviews.csv")
+    assert "torch" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert categories_of("pool") == {"breakfast"}
+
+
+def test_an_ignored_term_comes_back_without_extraction(tagger, read_texts):
+    analyze("reviews.csv", tagger=tagger, categories={"categories": ["room"], "ignore": ["pool"]})
+    assert not categories_of("pool")
+    read_texts.clear()
+    analyze("reviews.csv", categories="room,pool")
+    assert (categories_of("pool"), read_texts) == ({"pool"}, [])
+
+
+def test_the_categories_that_changed_last_apply_and_no_edit_is_lost(tagger, write):
+    file = write("mine.yaml", "room: {terms: [pool]}\nbar:\n")
+    analyze("reviews.csv", tagger=tagger, categories=file)
+    file.write_text("room:\nbar: {terms: [pool]}\n")
+    analyze("reviews.csv")
+    assert categories_of("pool") == {"bar"}
+    (FOLDER / "categories.yaml").write_text(EDITED)
+    analyze("reviews.csv", categories=file)
+    assert categories_of("pool") == {"swimming"}
+    analyze("reviews.csv", categories="pool,bar")
+    analyze("reviews.csv")
+    assert categories_of("pool") == {"pool"}
+    assert (FOLDER / "earlier-categories.yaml").read_text() == EDITED
+
+
+def test_the_folder_remembers_its_tagger_and_its_columns(
+    dilbert, default_flags, lexicon_run, tmp_path, read_texts
+):
+    table().assign(notes="Read this one, not the other").to_csv("reviews.csv", index=False)
+    columns = ["--text-column", "content", "--date", "", "--by", "score", "--title", "Ours"]
+    dilbert("analyze", "reviews.csv", *columns, *default_flags)
+    adapted = records()
+    other = shutil.copytree(lexicon_run / "model", tmp_path / "other")
+    dilbert("analyze", "reviews.csv", "--tagger", "other")
+    by_other = {path: path.read_bytes() for path in FOLDER.glob("*.*") if path.is_file()}
+    assert terms(records()) != terms(adapted)
+    assert "no date" in dilbert("analyze", "reviews.csv").err
+    assert all(path.read_bytes() == content for path, content in by_other.items())
+    assert "<title>Ours" in (FOLDER / "report.html").read_text("utf-8")
+    assert set(pd.read_csv(FOLDER / "summary.csv")["group"].dropna()) == {1, 2, 3, 4, 5}
+
+    shutil.rmtree(other)
+    assert "is gone" in dilbert("analyze", "reviews.csv", status=1).err
+    read_texts.clear()
+    dilbert("analyze", "reviews.csv", "--tagger", "")
+    assert (records(), read_texts) == (adapted, [])
+    table().drop(columns="score").to_csv("reviews.csv", index=False)
+    assert "remembers it as --by" in dilbert("analyze", "reviews.csv", status=1).err
+    dilbert("analyze", "reviews.csv", "--by", "")
+
+
+def test_reviews_that_left_the_export_are_set_aside_and_may_come_back(tagger, read_texts, caplog):
+    analyze(HOTEL_TEXTS, tagger=tagger)
+    whole = records("analysis")
+    read_texts.clear()
+    assert analyze(HOTEL_TEXTS[:2]).findings["reviews"] == 2
+    assert "38 earlier reviews are not in this file" in caplog.text
+    assert json_lines(Path("analysis/dropped.jsonl").read_text()) == whole[2:]
+    analyze(HOTEL_TEXTS)
+    assert (records("analysis"), read_texts) == (whole, [])
+    assert not Path("analysis/dropped.jsonl").exists()
+
+
+def test_a_killed_run_resumes_and_the_old_records_stay_until_then(tagger, read_texts, monkeypatch):
+    analyze("reviews.csv", tagger=tagger)
+    before = records()
+    read_texts.clear()
     monkeypatch.setattr(chunks, "_CHUNK_REVIEWS", 10)
+    monkeypatch.setattr(store, "_DECODING", "of a later release")
     tag = AspectExtractor._tagged
 
-    def interrupted(model, *rest):
-        if len(tagged) > 20:
-            del tagged[20:]
+    def interrupted(*arguments):
+        if len(read_texts) == 20:
             raise KeyboardInterrupt
-        return tag(model, *rest)
+        return tag(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(AspectExtractor, "_tagged", interrupted)
         with pytest.raises(KeyboardInterrupt):
-            analyze(table(), tagger=tagger)
-    result = analyze(table(), tagger=tagger)
-    assert tagged == [r["text"] for r in json_lines(result.aspects.read_text())] == HOTEL_TEXTS
+            analyze("reviews.csv")
+    assert records() == before
+    analyze("reviews.csv")
+    assert read_texts == [record["text"] for record in records()] == HOTEL_TEXTS
 
 
-def test_flags_overrule_the_columns_found_and_a_pipe_will_do(dilbert, tagged, tagger, monkeypatch):
+def test_flags_overrule_the_columns_found_and_a_pipe_will_do(dilbert, tagger, monkeypatch):
     piped = io.BytesIO(table().to_csv(index=False).encode())
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
     flags = ["--tagger", tagger, "--date", "", "--rating", "thumbsUpCount", "--by", "score"]
@@ -129,7 +199,18 @@ def test_flags_overrule_the_columns_found_and_a_pipe_will_do(dilbert, tagged, ta
     assert analyze(HOTEL_TEXTS, "plain", tagger=tagger).findings["reviews"] == 40
 
 
-def test_what_would_go_wrong_later_is_refused_before_any_work(tagged, tagger, tmp_path):
+def test_a_bad_row_stops_the_run_unless_it_may_be_listed(dilbert, tagger):
+    with open("reviews.csv", "a") as file:
+        file.write("A row that is too short,1\n")
+    FOLDER.mkdir()
+    (FOLDER / ".DS_Store").touch()
+    assert "line 42" in dilbert("analyze", "reviews.csv", "--tagger", tagger, status=1).err
+    dilbert("analyze", "reviews.csv", "--tagger", tagger, "--rejects", "bad.jsonl")
+    assert [row["place"] for row in json_lines(Path("bad.jsonl").read_text())] == ["line 42"]
+    assert len(records()) == 40
+
+
+def test_what_would_go_wrong_later_is_refused_before_any_work(read_texts, tagger, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "report.html").write_text("mine")
     for reviews, options, cause in [
@@ -137,18 +218,22 @@ def test_what_would_go_wrong_later_is_refused_before_any_work(tagged, tagger, tm
         (table(), {"date": "when"}, "no column 'when'"),
         (table(), {"rating": "at"}, "other than ratings"),
         (table(), {"output": "mine"}, "did not write"),
-        (table(), {"categories": "pool"}, "used as it is"),
+        (table(), {"recipe": "best"}, "used as it is"),
+        (table(), {"categories": "missing.yaml"}, "no such file"),
     ]:
         with pytest.raises(DilbertError, match=cause):
             analyze(reviews, tagger=tagger, **options)
-    assert not tagged
+    assert not read_texts
     first = analyze(table(HOTEL_TEXTS[:20]), tagger=tagger)
     with pytest.raises(DilbertError, match="other reviews"):
         analyze(table(HOTEL_TEXTS[20:]), tagger=tagger)
+    with pytest.raises(DilbertError, match="no such folder"):
+        analyze(table(HOTEL_TEXTS[:20]), tagger="mistyped/tagger")
     assert len(json_lines(first.aspects.read_text())) == 20
+    assert analyze(table(HOTEL_TEXTS[:20])).model == tagger
 
 
-def test_several_processes_are_refused(tagged, tagger, monkeypatch):
+def test_several_processes_are_refused(tagger, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(DilbertError, match="one process"):
         analyze(table(), tagger=tagger)

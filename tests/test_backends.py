@@ -8,10 +8,10 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, python
+from helpers import HOTEL_TEXTS, HOTELS, json_lines, python
 from tiny_models import FAMILIES
 
-from dilbert_hf import AspectExtractor, DilbertError
+from dilbert_hf import AspectExtractor, DilbertError, evaluate
 from dilbert_hf.cli import main
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.extraction.torch_backend import TorchBackend
@@ -37,15 +37,16 @@ def agreement(one, other):
     return len(decisions(one) & decisions(other)) / len(decisions(one) | decisions(other))
 
 
-@pytest.mark.parametrize(("backend", "least"), [("onnx", 0.995), ("onnx-int8", 0.8)])
+@pytest.mark.parametrize(("backend", "least"), [("onnx", 0.995), ("onnx-int8", 0.95)])
 def test_an_export_finds_the_same_without_torch(default_run, export, dilbert, backend, least):
     command = ["extract", export, HOTELS, "--backend", backend]
     done = python("-X", "importtime", "-m", "dilbert_hf", *command)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported & {"torch", "transformers", "fasttext", "onnxruntime"} == {"onnxruntime"}
     expected = json_lines(dilbert("extract", default_run / "model", HOTELS).out)
+    assert len(decisions(expected)) > 30
     assert agreement(json_lines(done.stdout), expected) >= least
-    assert "F1" in dilbert("evaluate", export, PHONES, "--backend", backend).out
+    assert evaluate(export, expected, backend=backend)["triplets"]["f1"] >= least - 0.05
 
 
 @pytest.mark.parametrize("backend", ["torch", "onnx", "onnx-int8"])
@@ -74,14 +75,15 @@ def test_an_export_is_int8_where_it_says_so_and_holds_no_local_path(export):
             assert local.encode() not in path.read_bytes(), path.name
 
 
-def test_a_layer_with_outliers_is_left_in_float(dilbert, default_run, export, tmp_path):
-    model = load_for_tagging(str(default_run / "model"), POLAR_TAGS)
+def test_a_layer_with_outliers_is_left_in_float(dilbert, lexicon_run, tmp_path):
+    dilbert("export", lexicon_run / "model", "--output", export := tmp_path / "usual")
+    model = load_for_tagging(str(lexicon_run / "model"), POLAR_TAGS)
     # Like BERT-base at its [SEP]: a few pieces have a value far above all the others.
     layer = model.bert.encoder.layer[0]
     layer.intermediate.dense.weight.data[0] *= 1e4
     layer.intermediate.dense.bias.data[0] = -2e3
     layer.output.dense.weight.data[:, 0] = 0
-    model.save_pretrained(copy := shutil.copytree(default_run / "model", tmp_path / "model"))
+    model.save_pretrained(copy := shutil.copytree(lexicon_run / "model", tmp_path / "model"))
     dilbert("export", copy, "--output", tmp_path / "onnx")
     usual, with_outliers = (
         [node.op_type for node in onnx.load(folder / "model_int8.onnx").graph.node]

@@ -1,19 +1,24 @@
 """Categories from context, and the file that the user owns."""
 
 import json
+import re
 import shutil
 
 import numpy as np
 import pytest
-from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, ROOT, adapt_command, json_lines
+from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
+from judged_reviews import labeled_hotels
+from safetensors.numpy import load_file, save_file
 from stored.weights import restore
 
 import dilbert_hf as dh
-from dilbert_hf.categories.assigning import Categorizer
-from dilbert_hf.categories.learning import learn_vectors
-from dilbert_hf.categories.vectors import StoredCategories, WordVectors
-from dilbert_hf.data.categories import Category, Scheme, read_scheme
+from dilbert_hf.categories.learning import learn_vectors, with_words
+from dilbert_hf.categories.model import CategoryModel
+from dilbert_hf.categories.vectors import WordVectors
+from dilbert_hf.data.categories import Category, Taxonomy, read_taxonomy
 from dilbert_hf.data.records import Aspect, Opinion, Review
+from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.similarity.table import unit
 
 MEANINGS = {
@@ -44,13 +49,13 @@ ignore: [thing]
 """
 
 
-def categorized(text, terms=(), opinions=(), scheme="food,price", products=()):
+def categorized(text, terms=(), opinions=(), taxonomy="food,price", products=()):
     def place(words):
         return words, text.index(words), text.index(words) + len(words)
 
     aspects = tuple(Aspect(*place(term)) for term in terms)
     review = Review(1, text, aspects, opinions=tuple(Opinion(*place(w), n) for w, n in opinions))
-    return Categorizer(read_scheme(scheme), VECTORS, products)(review)
+    return CategoryModel(read_taxonomy(taxonomy), VECTORS, products).categorizer()(review)
 
 
 def categories(mentions):
@@ -92,15 +97,15 @@ def test_an_opinion_has_its_terms_category_or_its_own():
     ],
 )
 def test_examples_draw_like_terms_and_pins_do_not(details, expected, caplog):
-    found = categorized("Wifi. Internet.", ["Wifi", "Internet"], scheme={"tech": details})
+    found = categorized("Wifi. Internet.", ["Wifi", "Internet"], taxonomy={"tech": details})
     assert categories(found.aspects) == expected
     assert ("does not know 'tech'" in caplog.text) == ("examples" not in (details or {}))
 
 
 def test_merged_and_ignored_terms_reach_the_report():
-    scheme = {"categories": ["food", "wifi"], "merge": {"wifi": ["wi fi"]}, "ignore": ["thing"]}
+    taxonomy = {"categories": ["food", "wifi"], "merge": {"wifi": ["wi fi"]}, "ignore": ["thing"]}
     terms, opinions = ["things", "Wi-Fi", "wifi"], [("Odd", 0), ("slow", 1)]
-    found = categorized("Odd things, slow Wi-Fi, no wifi.", terms, opinions, scheme)
+    found = categorized("Odd things, slow Wi-Fi, no wifi.", terms, opinions, taxonomy)
     assert [(a.term, a.category) for a in found.aspects] == [("Wi-Fi", "wifi"), ("wifi", "wifi")]
     assert [(o.text, o.aspect) for o in found.opinions] == [("slow", 0)]
     assert set(dh.summarize([found.to_dict()])["term"].dropna()) - {""} == {"wifi"}
@@ -110,14 +115,16 @@ def test_merged_and_ignored_terms_reach_the_report():
 def test_the_file_is_read_as_text(tmp_path, encoding):
     (path := tmp_path / "c.YML").write_text(FILE, encoding, newline="\r\n")
     food = Category("food", "what is eaten", ("soup", "no"), ("menu", "4.10"))
-    expected = Scheme((food, Category("price")), {"wifi": ("wi-fi",)}, ("thing",))
-    assert read_scheme(path) == expected
-    assert Scheme.from_dict(json.loads(json.dumps(expected.to_dict()))) == expected
+    expected = Taxonomy((food, Category("price")), {"wifi": ("wi-fi",)}, ("thing",))
+    assert read_taxonomy(path) == expected
+    (path := tmp_path / "again.yaml").write_text(expected.to_yaml())
+    assert read_taxonomy(path) == expected
+    assert Taxonomy.from_dict(json.loads(json.dumps(expected.to_dict()))) == expected
 
 
 @pytest.mark.parametrize("content", ["leg room\nfood\n", "categories:\n  leg room\n\n  food\n"])
 def test_names_on_lines_without_dashes_stay_apart(write, content):
-    assert read_scheme(write("c.yaml", content)).names == ["leg room", "food"]
+    assert read_taxonomy(write("c.yaml", content)).names == ["leg room", "food"]
 
 
 @pytest.mark.parametrize(
@@ -131,12 +138,15 @@ def test_names_on_lines_without_dashes_stay_apart(write, content):
         ("a: {terms: [bed]}\nb: {terms: [beds]}", "'bed' is pinned to two names"),
         ("version: 2\ncategories: [a]", "upgrade"),
         ("ignore: [a]", "no `categories:` entry"),
+        ("categories:\n  food:\n  ignore: [thing]", "`ignore:` is indented as a category"),
+        ("categories:\n  food:\n  examples: [soup]", "`examples:` is indented as a category"),
+        ("categories:\n- food\n- merge: {a: [b]}", "`merge:` is indented as a category"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
     (path := tmp_path / "c.yaml").write_text(content)
     with pytest.raises(dh.DilbertError, match=f"c.yaml.*{cause}"):
-        read_scheme(path)
+        read_taxonomy(path)
 
 
 def test_a_word_that_occurs_once_leaves_no_trace(tiny):
@@ -146,47 +156,73 @@ def test_a_word_that_occurs_once_leaves_no_trace(tiny):
     assert np.allclose(np.linalg.norm(vectors.vectors, axis=1), 1, atol=1e-4)
 
 
-def test_an_edited_file_applies_without_training(dilbert, default_run, tiny, tmp_path):
+def test_a_word_that_is_added_later_gets_the_vector_that_it_would_have_had(tiny):
+    at_once = learn_vectors(HOTEL_TEXTS, tiny(), ["zorb"])
+    later = with_words(learn_vectors(HOTEL_TEXTS, tiny()), ["zorb"])
+    np.testing.assert_allclose(later.sum(["zorb"]), at_once.sum(["zorb"]), atol=1e-3)
+
+
+def test_an_edited_file_applies_without_training(dilbert, default_run, default_flags, tmp_path):
     run, output = shutil.copytree(default_run, tmp_path / "run"), tmp_path / "out.jsonl"
-    before = json_lines(dilbert("extract", run / "model", HOTELS).out)
-    term = next(a["term"] for r in before for a in r["aspects"] if a["category"] != "rooms")
-    scheme = {"categories": dict.fromkeys(CATEGORIES, "") | {"rooms": {"terms": [term]}}}
-    (file := tmp_path / "c.yaml").write_text(json.dumps(scheme))
+    taxonomy = {"categories": dict.fromkeys(CATEGORIES[1:], "") | {"sleep": {"terms": ["pool"]}}}
+    (file := tmp_path / "c.yaml").write_text(json.dumps(taxonomy))
     dilbert("extract", run / "model", HOTELS, "--categories", file, "--output", output)
     after = json_lines(output.read_text())
-    assert {a["category"] for r in after for a in r["aspects"] if a["term"] == term} == {"rooms"}
+    assert {a["category"] for r in after for a in r["aspects"] if a["term"] == "pool"} == {"sleep"}
 
-    settings = [f"similarity.vectors={tiny()}", "finetune.max_steps=6", "finetune.threshold=0.8"]
-    flags = [*(f"--set={setting}" for setting in settings), "--categories", file]
-    log = dilbert(*adapt_command(tiny(), run, *flags, recipe="default")).err
-    assert "Training" not in log
-    assert json_lines(dilbert("extract", run / "model", HOTELS).out) == after
+    command = ["adapt", "--target", HOTELS, "--categories", file, "--output", run, *default_flags]
+    assert "Training" not in dilbert(*command).err
+    assert dh.AspectExtractor.from_pretrained(run / "model").categories[-1] == "sleep"
+    assert "| Service, food and drinks, sleep |" in (run / "model" / "README.md").read_text()
     shown = dilbert("inspect", "--target", HOTELS, "--tagger", run / "model").out
-    assert all(f"\n  {name} " in shown for name in CATEGORIES)
+    assert re.search(r"\n  sleep .*pool \d", shown)
 
 
 def test_a_file_applies_to_a_released_tagger(tiny, tmp_path, monkeypatch):
     restore(old := shutil.copytree(ROOT / "tests" / "stored" / "6afa7b9", tmp_path / "old"))
-    monkeypatch.setattr("dilbert_hf.categories.storing.DEFAULT_ENCODER", tiny())
+    recipe = choose_recipe("default", settings={"similarity.vectors": tiny()})
+    monkeypatch.setitem(RECIPES, "default", recipe)
     then = json_lines((old / "default.jsonl").read_text())[0]
-    scheme = {"mine": {"terms": [then["aspects"][0]["term"]]}}
-    now = dh.AspectExtractor.from_pretrained(old / "default" / "model", categories=scheme)
+    taxonomy = {"mine": {"terms": [then["aspects"][0]["term"]]}}
+    now = dh.AspectExtractor.from_pretrained(old / "default" / "model", categories=taxonomy)
     assert now(then["text"])["aspects"][0]["category"] == "mine"
 
 
-def test_adapt_proposes_categories_where_none_are_given(tiny, tmp_path):
+def test_adapt_proposes_from_a_tagger_of_its_own_source(tiny, tmp_path):
     settings = {"similarity.vectors": tiny(), "finetune.max_steps": 1}
-    source = ROOT / "dilbert_hf" / "sample" / "phones.jsonl"
-    run = dh.adapt(HOTEL_TEXTS, output=tmp_path, source=source, model=tiny(), settings=settings)
-    scheme = read_scheme(tmp_path / "categories.yaml")
-    assert len(scheme.names) > 3
-    assert StoredCategories.read(run.model / "categories.safetensors").scheme == scheme
+    run = dh.adapt(HOTEL_TEXTS, output=tmp_path, source=PHONES, model=tiny(), settings=settings)
+    taxonomy = read_taxonomy(tmp_path / "categories.yaml")
+    assert len(taxonomy.names) > 3
+    assert CategoryModel.load(str(run.model)).taxonomy == taxonomy
     with pytest.raises(dh.DilbertError, match="needs --categories"):
-        dh.adapt(HOTEL_TEXTS, output=tmp_path, source=source, recipe="paper")
+        dh.adapt(HOTEL_TEXTS, output=tmp_path, source=PHONES, recipe="paper")
 
 
-def test_a_newer_format_is_refused(default_run, tmp_path, monkeypatch):
-    table = shutil.copy(default_run / "model" / "categories.safetensors", tmp_path)
-    monkeypatch.setattr("dilbert_hf.categories.vectors.FORMAT_VERSION", 0)
-    with pytest.raises(dh.DilbertError, match="upgrade"):
-        StoredCategories.read(table)
+def test_the_previews_show_what_analyze_then_does(dilbert, default_flags, tmp_path):
+    file = tmp_path / "proposed.yaml"
+    command = ["categories", HOTELS, *default_flags, "--output", file]
+    dilbert(*command)
+    assert "may hold your edits" in dilbert(*command, status=1).err
+    shown = dilbert("inspect", "--target", HOTELS, *default_flags).out
+    dilbert("analyze", HOTELS, "--output", tmp_path / "analysis", *default_flags)
+    assert file.read_text() == (tmp_path / "analysis" / "categories.yaml").read_text()
+    names = read_taxonomy(file).names
+    assert {*names} <= {a.term.lower() for review in labeled_hotels() for a in review.aspects}
+    assert re.findall(r"\n  (\S.*?) +\d+%", shown)[: len(names)] == names
+    assert "Proxy" not in shown
+
+
+def test_a_text_that_judges_nothing_gets_no_proposals(dilbert, default_flags, write):
+    said = dilbert("categories", write("few.txt", "It was so.\n"), *default_flags, status=1).err
+    assert "few.txt: the text is too little" in said
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"), [(b'{"format_version": 3}', "upgrade"), (b"{", "damaged")]
+)
+def test_a_newer_or_damaged_file_is_refused(default_run, tmp_path, header, cause):
+    tensors = load_file(default_run / "model" / "categories.safetensors")
+    tensors["dilbert_categories"] = np.frombuffer(header, np.uint8)
+    save_file(tensors, tmp_path / "categories.safetensors")
+    with pytest.raises(dh.DilbertError, match=f"categories.safetensors: .*{cause}"):
+        CategoryModel.load(str(tmp_path))

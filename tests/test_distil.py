@@ -12,7 +12,7 @@ from dilbert_hf import analyze
 from dilbert_hf.tagging.model import load_for_tagging
 from dilbert_hf.tagging.student import cut_down
 from dilbert_hf.tagging.tags import POLAR_TAGS
-from dilbert_hf.workflows import analysis_extraction
+from dilbert_hf.workflows.analysis import tagger as analysis_tagger
 
 IDS = torch.arange(10, 34).reshape(2, 12)
 SAMPLE = {"input_ids": IDS, "attention_mask": torch.ones_like(IDS)}
@@ -74,24 +74,24 @@ def test_mistakes_are_explained_and_leave_nothing(dilbert, default_run, write, t
 
 
 def test_analyze_distils_for_a_large_file_and_keeps_to_one_model(
-    default_run, tmp_path, monkeypatch, caplog
+    lexicon_run, tmp_path, monkeypatch, caplog
 ):
     def said(texts, **options):
         caplog.clear()
         with caplog.at_level("INFO", "dilbert_hf"):
-            result = analyze(texts, tmp_path, tagger=default_run / "model", **options)
+            result = analyze(texts, tmp_path, tagger=lexicon_run / "model", **options)
         records = json_lines(result.aspects.read_text())
         assert [record["text"] for record in records] == texts
         assert any("category" in aspect for record in records for aspect in record["aspects"])
         return caplog.text
 
     large = sum(map(len, HOTEL_TEXTS[:20]))
-    monkeypatch.setattr(analysis_extraction, "_CHARACTERS_THAT_REPAY_A_STUDENT", large)
-    monkeypatch.setattr(torch.accelerator, "is_available", lambda: False)
+    monkeypatch.setattr(analysis_tagger, "_CHARACTERS_THAT_REPAY_A_STUDENT", large)
+    monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
     assert "student" not in said(HOTEL_TEXTS[:5] * 10)  # repeats cost nothing
     first = said(HOTEL_TEXTS[:35])
     assert all(words in first for words in ("student", "Agreement", "from 35 new"))
     grown = said(HOTEL_TEXTS)
     assert ("student" in grown, "Training" in grown, "from 5 new" in grown) == (True, False, True)
     exact = said(HOTEL_TEXTS, distil=False)
-    assert ("student" in exact, "from 40 new" in exact) == (False, True)
+    assert ("student" in exact, "from 35 new" in exact) == (False, True)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tiny_models import TOKENIZER_KINDS
 from transformers import BertConfig
 
-from dilbert_hf import AspectExtractor, CategorySimilarity, DilbertError
+from dilbert_hf import AspectExtractor, DilbertError
 from dilbert_hf.data.records import Review
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.tagging.tags import BEGIN, INSIDE, OUTSIDE, POLAR_TAGS, TAGS
@@ -131,15 +131,11 @@ def test_sentiment_is_each_mentions_own_and_spans_rest_on_the_sum(tokenizer):
 
     config = BertConfig(id2label=dict(enumerate(POLAR_TAGS)))
     config.dilbert = {"decoding": "joint"}
-    table = CategorySimilarity(["room"], ["food", "lodging"], [[0.1, 0.6]])
     text = "The room was big but the second room smelled."
-    first, second = AspectExtractor(ByPosition(), tokenizer, config, table)(text)["aspects"]
+    first, second = AspectExtractor(ByPosition(), tokenizer, config)(text)["aspects"]
     labels = {"score": 0.63, "sentiment": "positive", "sentiment_score": round(31 / 63, 4)}
-    assert first == {"term": "room", "start": 4, "end": 8, **labels, "category": "lodging"}
+    assert first == {"term": "room", "start": 4, "end": 8, **labels}
     assert second == first | {"start": 32, "end": 36, "sentiment": "negative"}
-    unfit = CategorySimilarity(["room"], ["food"], [[0.1]])
-    first, _ = AspectExtractor(ByPosition(), tokenizer, config, unfit)(text)["aspects"]
-    assert first["category"] is None
 
 
 def test_no_aspect_runs_on_into_the_next_review(tagging):

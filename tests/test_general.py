@@ -3,12 +3,16 @@
 import csv
 import json
 import shutil
+import threading
+import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from helpers import HOTELS, PHONES, json_lines, record
+from filelock import FileLock
+from helpers import HOTEL_TEXTS, HOTELS, PHONES, json_lines, record
 from judged_reviews import judged, plain_reviews
 from safetensors.numpy import load_file, save_file
 from transformers import AutoModelForTokenClassification
@@ -21,9 +25,10 @@ from dilbert_hf.data.records import OPINION_KEYS, Review
 from dilbert_hf.data.rewriting import rewritten, with_aspects
 from dilbert_hf.data.sources import Source, general_names, thinned
 from dilbert_hf.tagging import outputs
+from dilbert_hf.tagging.calibration import fitted_calibration
 from dilbert_hf.tagging.config import TaggerConfig
-from dilbert_hf.tagging.findings import OutputReader
 from dilbert_hf.tagging.loss import Conventions, LabelLoss, Words
+from dilbert_hf.tagging.output_reader import OutputReader
 from dilbert_hf.tagging.rows import collate, labeled_rows
 from dilbert_hf.tagging.scoring import score
 from dilbert_hf.tagging.tags import BEGIN, POLAR_TAGS
@@ -34,6 +39,11 @@ CONTRAST = judged(
     ["bed", "pool"],
     [("too hard", 0, "negative"), ("great", 1, "positive"), ("Never again", None, "negative")],
 )
+
+
+def calibrated(is_adapted=False, is_mixture=False):
+    calibration = fitted_calibration(is_adapted, is_mixture)
+    return TaggerConfig(decoding="joint", heads=["opinions"], calibration=calibration)
 
 
 @pytest.fixture
@@ -83,7 +93,7 @@ def test_an_adapted_taggers_doubt_counts_for_more_than_the_general_ones():
     values[:, outputs.TERMS] = np.log([[0.1, 0.9, *[1e-9] * 5], [0.65, 0.35, *[1e-9] * 5]])
 
     def scores(is_adapted):
-        config = TaggerConfig(decoding="joint", heads=["opinions"], category_table=is_adapted)
+        config = calibrated(is_adapted)
         read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
         terms, _ = read("bed pool", np.array([[0, 3], [4, 8]]), np.array([True, True]), values)
         return {aspect.term: aspect.score for aspect in terms}
@@ -101,18 +111,18 @@ def test_a_plain_term_stays_with_a_low_score_where_its_edges_are_unsure(text, ou
     values = np.zeros((2, outputs.WIDTH), np.float32)
     roles = np.array([[0.55, 0.45], [0.45, 0.55]]) * (1 - outside)
     values[:, outputs.TERMS] = np.log([[outside, *row, *[1e-9] * 4] for row in roles])
-    config = TaggerConfig(decoding="joint", heads=["opinions"], category_table=True)
+    config = calibrated(is_adapted=True)
     read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
     terms, _ = read(text, np.array([[0, 4], [5, 10]]), np.array([True, False]), values)
     assert [(term.term, term.score < 0.28) for term in terms] == [(text, True)] * is_kept
 
 
-def opinions_read(*chances, heads=("opinions",)):
+def opinions_read(*chances, is_mixture=False):
     """Of three words, each with its chances of O, B-POS, I-POS, B-NEG and I-NEG."""
     values = np.zeros((3, outputs.WIDTH), np.float32)
     values[:, outputs.TERMS.start] = 20
     values[:, outputs.OPINIONS] = np.log(np.pad(chances, [(0, 0), (0, 2)]) + 1e-9)
-    config = TaggerConfig(decoding="joint", heads=list(heads))
+    config = calibrated(is_mixture=is_mixture)
     words, opens = np.array([[0, 4], [5, 8], [9, 13]]), np.array([True, False, False])
     read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
     return read("lost two bags", words, opens, values)[1]
@@ -128,7 +138,7 @@ def test_a_plain_complaint_stays_with_a_low_score_where_its_edges_are_unsure():
 def test_only_a_mixture_of_public_sets_leans_towards_complaints():
     doubtful = [0.52, 0, 0, 0.48, 0], *[[1, 0, 0, 0, 0]] * 2
     assert not opinions_read(*doubtful)
-    assert opinions_read(*doubtful, heads=["every mention", "opinions"])[0].text == "lost"
+    assert opinions_read(*doubtful, is_mixture=True)[0].text == "lost"
 
 
 def test_a_tagger_that_lost_its_heads_is_refused(tagger, tmp_path):
@@ -187,11 +197,44 @@ def test_a_named_targets_domain_stays_out_of_the_mixture(dilbert, mixture, tmp_p
         assert set(general_names()) - names == {"hotels", "memd-hotels"}
 
 
-def test_a_tagger_of_one_convention_has_none_to_choose(dilbert, default_run):
-    command = ["extract", default_run / "model", HOTELS, "--mentions", "every"]
+def test_a_tagger_of_one_convention_has_none_to_choose(dilbert, lexicon_run):
+    command = ["extract", lexicon_run / "model", HOTELS, "--mentions", "every"]
     assert "one kind of mention" in dilbert(*command, status=1).err
-    config = json.loads((default_run / "model" / "config.json").read_text())
-    assert config["dilbert"]["format_version"] == 1
+
+
+def test_the_calibration_is_read_from_the_checkpoint_alone(default_run, tmp_path):
+    model = shutil.copytree(default_run / "model", tmp_path / "model")
+    config = json.loads((model / "config.json").read_text())
+
+    def scores(**changes):
+        (model / "config.json").write_text(json.dumps(config | {"dilbert": entry | changes}))
+        records = AspectExtractor.from_pretrained(model)(HOTEL_TEXTS)
+        return [aspect["score"] for found in records for aspect in found["aspects"]]
+
+    entry = config["dilbert"]
+    assert scores() == scores(has_categories=False)
+    flat = {"exactly": 0, "roughly": 0, "intercept": 0, "minimum": 0}
+    assert set(scores(calibration=entry["calibration"] | {"terms": flat})) == {0.5}
+
+
+def test_the_default_builds_no_similarity_table_and_tags_its_sample_once(
+    dilbert, default_flags, tmp_path
+):
+    log = dilbert("adapt", "--target", HOTELS, "--output", tmp_path, *default_flags).err
+    assert (log.count("Tagging"), log.count("Training")) == (1, 1)
+    assert {path.name for path in tmp_path.iterdir()} == {".dilbert", "model", "categories.yaml"}
+
+
+def test_a_run_waits_for_the_general_tagger_that_another_holds(dilbert, default_flags, general):
+    def hold():
+        with FileLock(Path(general).parent / ".dilbert" / "lock"):
+            is_held.set()
+            time.sleep(3)
+
+    is_held = threading.Event()
+    threading.Thread(target=hold).start()
+    is_held.wait()
+    assert dilbert("general", *default_flags).out.strip() == general
 
 
 def test_another_convention_moves_its_own_offsets_and_shares_polarity():

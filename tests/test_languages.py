@@ -11,11 +11,10 @@ import pytest
 from helpers import HOTEL_TEXTS, PHONES, json_lines, record
 
 import dilbert_hf as dh
-from dilbert_hf.adaptation.self_training import self_training_lesson
+from dilbert_hf.adaptation.self_training import from_own_tags
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.extraction.language_check import LanguageCheck
-from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import lexicon_of_tagged
 from dilbert_hf.recipes.catalog import MINILM, MULTILINGUAL_MINILM
@@ -71,28 +70,29 @@ def test_stems_and_stop_words_come_from_libraries():
 def test_a_recipe_takes_a_multilingual_encoder_unless_one_is_named():
     assert choose_recipe("default", languages=["en"]).model == MINILM
     assert choose_recipe("default", languages=["en", "fr"]).model == MULTILINGUAL_MINILM
-    assert "xlm-roberta" in choose_recipe("best", on_general=True, languages=["ru"]).model
+    assert "xlm-roberta" in choose_recipe("best", languages=["ru"]).model
     assert choose_recipe("default", "mine", languages=["ru"]).model == "mine"
 
 
 def test_terms_that_a_tagger_is_sure_of_are_swapped_into_the_source():
     found = Review(1, "早餐 很", (Aspect("早餐", 0, 2, 0.9), Aspect("很", 3, 4, 0.3)))
-    lexicon = lexicon_of_tagged([found.text], [found], NameCorrections())
+    lexicon = lexicon_of_tagged([found.text], [found], [])
     source = Review(1, "The bed was soft", (Aspect("bed", 4, 7),))
     assert {r.text for r in swap_terms([source], lexicon, 9, 0)} == {"The 早餐 was soft"}
 
 
 @pytest.mark.parametrize(
-    ("language", "on_general", "learnt"), [("en", True, 2), ("es", True, 1), ("es", False, 2)]
+    ("language", "name", "learnt"),
+    [("en", "default", 2), ("es", "default", 1), ("es", "lexicon", 2)],
 )
 def test_the_general_tagger_does_not_learn_its_neutral_terms_in_another_language(
-    tiny, language, on_general, learnt
+    tiny, language, name, learnt
 ):
     found = Aspect("bed", 0, 3, sentiment="neutral"), Aspect("pool", 8, 12, sentiment="negative")
     tagged = [Review(1, "bed and pool", found)]
     material = SimpleNamespace(tagged=tagged, tokenizer=load_tokenizer(tiny()))
-    recipe = choose_recipe("default", on_general=on_general, languages=[language])
-    (row,) = self_training_lesson(material, replace(recipe.self_training, noise=0)).unlabeled
+    recipe = choose_recipe(name, languages=[language])
+    (row,) = from_own_tags(material, replace(recipe.self_training, noise=0)).unlabeled
     assert list(row["columns"]["tags"]).count(BEGIN) == learnt
 
 
@@ -115,7 +115,7 @@ def test_adapting_to_spanish(dilbert, tiny, tmp_path, write, monkeypatch):
     flags = ["--model", tiny(), *(f"--set={setting}" for setting in quick), "--language=es"]
     flags += ["--source", PHONES, "--target", text, "--categories", "comida,rooms"]
     dilbert("adapt", *flags, "--output", run)
-    assert [stage.get("languages") for stage in record(run / "model")["stages"]] == [None, ["es"]]
+    assert [stage.get("languages") for stage in record(run / "model")["stages"]] == [[], ["es"]]
     assert "language:\n- es\n" in (run / "model" / "README.md").read_text()
 
     spanish = dilbert("extract", run / "model", text)

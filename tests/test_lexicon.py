@@ -4,18 +4,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import HOTELS
 
 from dilbert_hf import CategorySimilarity
 from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
-from dilbert_hf.categories.lookup import categorize, category_table
 from dilbert_hf.categories.proposals import (
-    count_judged_terms,
+    cluster_terms,
     count_tagged_terms,
-    propose_categories,
+    without_proper_names,
 )
 from dilbert_hf.categories.vectors import WordVectors
-from dilbert_hf.data.categories import read_categories
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.swapping import swap_terms
@@ -62,11 +59,10 @@ def test_product_names_follow_this_or_are_like_those_that_do(lexicon):
     assert lexicon.product_names == ["kettle", "brewmax", "kettles", "brew master", "brew masters"]
 
 
-def test_a_table_without_vectors_still_gives_names_and_categories(similarity):
+def test_a_table_without_vectors_still_gives_names(similarity):
     old = CategorySimilarity(similarity.words, similarity.categories, similarity.scores)
     lexicon = build_lexicon(TEXTS, old)
     assert lexicon.product_names == ["kettle", "kettles"]
-    assert categorize(category_table(old, lexicon), "lid") == "build"
 
 
 def test_a_name_that_the_user_removes_is_gone_with_those_that_it_brought_in(similarity):
@@ -103,26 +99,6 @@ def test_swapped_reviews_keep_their_frame_and_sentiment(lexicon):
     assert 300 < sum(len(review.aspects) for review in swapped) < 380
 
 
-@pytest.mark.parametrize(
-    ("term", "expected"),
-    [
-        ("Lid", "build"),  # though nearer to "kettle", as everything in a kettle is
-        ("Brewmax", "Kettle"),
-        ("kettle", "Kettle"),
-        ("unheard-of price", "price"),
-        ("week", None),
-        ("unheard", None),
-        ("!", None),
-    ],
-)
-def test_categories(similarity, lexicon, term, expected):
-    assert categorize(category_table(similarity, lexicon), term) == expected
-
-
-def test_a_word_that_occurs_once_does_not_travel_with_the_tagger(similarity, lexicon):
-    assert {*similarity.words} - {*category_table(similarity, lexicon).words} == {"zelda"}
-
-
 def test_no_form_of_the_products_name_is_proposed_and_a_terms_forms_count_as_one():
     said = [*["this place"] * 3, *["such places"] * 2, "the lid", "the lids", "the lid", "the cord"]
     tagged = [Review("", x, (Aspect(x.split()[1], x.index(" ") + 1, len(x)),)) for x in said]
@@ -130,24 +106,15 @@ def test_no_form_of_the_products_name_is_proposed_and_a_terms_forms_count_as_one
 
 
 def test_proposals_group_terms_by_meaning():
-    judged = count_judged_terms(TEXTS)
-    assert judged == Counter(dict.fromkeys([*PARTS, "water level", "price", "weather"], 6))
+    judged = Counter(dict.fromkeys([*PARTS, "water level", "price", "weather"], 6))
     words = [term.split()[-1] for term in judged]
     vectors = WordVectors(words, np.array([VECTORS[w] for w in words], float), np.zeros(len(words)))
-    parts, *others = propose_categories(judged, 5, vectors).values()
-    assert {*parts} < {*PARTS, "water level"}
+    parts, *others = cluster_terms(judged, 5, vectors)
+    assert {*parts} == {*PARTS, "water level"}
     assert sorted(others) == [["price"], ["weather"]]
 
 
-def test_the_proposed_file_is_one_that_adapt_reads(dilbert, tiny, tmp_path):
-    file = tmp_path / "categories.txt"
-    command = ["categories", HOTELS, "--model", tiny(), "--count", 4, "--output", file]
-    dilbert(*command)
-    names = read_categories(str(file))
-    assert len(names) == 4
-    assert all(f"\n# {name}" in file.read_text() for name in names)
-    assert "may hold your edits" in dilbert(*command, status=1).err
-    (tmp_path / "es.txt").write_text("La cama es dura.\n")
-    assert (
-        "es.txt: the text is too little" in dilbert("categories", tmp_path / "es.txt", status=1).err
-    )
+def test_a_persons_name_is_never_proposed():
+    said = ["Zelda was rude.", "We liked Zelda.", "Staff were kind.", "The staff, the TV."]
+    groups = [["zelda"], ["agent zelda", "staff"], ["tv"]]
+    assert without_proper_names(groups, said) == [["staff"], ["tv"]]

@@ -41,9 +41,14 @@ main(sys.argv[2:])
 KILLED_IN_THIRD_CHUNK = """
 import os, signal, sys
 from dilbert_hf.cli import main
+from dilbert_hf.extraction.store import Store
 
-chunks = iter(range(3))
-os.fsync = lambda _: next(chunks) == 2 and os.kill(os.getpid(), signal.SIGKILL)
+def add_or_die(store, reviews, add=Store.add, chunks=iter(range(3))):
+    if next(chunks) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    add(store, reviews)
+
+Store.add = add_or_die
 main(sys.argv[1:])
 """
 
@@ -52,7 +57,7 @@ def test_two_processes_give_the_losses_and_scores_of_one(dilbert, tiny, tmp_path
     five = [line for line in PHONES.read_text().splitlines() if line.count('"term"') == 1][:5]
     (test := tmp_path / "five.jsonl").write_text("\n".join(five))
     settings = ["cmlm.max_steps=3", "cpp.max_steps=3", "finetune.max_steps=4"]
-    settings += ["finetune.target_ratio=0.7", "finetune.batch_size=20"]
+    settings += ["lexicon.target_ratio=0.7", "finetune.batch_size=20"]
     flags = ["--eval", test, *(f"--set={setting}" for setting in settings)]
     alone = dilbert(*adapt_command(tiny(dropout=0.0), tmp_path / "one", *flags))
     together = launch_two(*adapt_command(tiny(dropout=0.0), tmp_path / "two", *flags))
@@ -91,7 +96,9 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(dilbert, tiny, paper
     assert not [path for path in (tmp_path / ".dilbert").iterdir() if path.is_dir()]
 
 
-def test_killed_extraction_continues_with_no_row_lost_or_doubled(dilbert, paper_run, tmp_path):
+def test_killed_extraction_continues_with_no_row_lost_or_doubled(
+    dilbert, paper_run, tmp_path, read_texts
+):
     lines = [f"{n} {HOTEL_TEXTS[n % 40][:30]}\n" for n in range(3500)]
     (reviews := tmp_path / "reviews.txt").write_text("".join(lines))
     command, output = ["extract", paper_run / "model", reviews], tmp_path / "out.jsonl"
@@ -100,6 +107,7 @@ def test_killed_extraction_continues_with_no_row_lost_or_doubled(dilbert, paper_
     kept = shutil.copytree(f"{output}.partial", tmp_path / "kept")
 
     assert "Continuing" in dilbert(*command, "--output", output).err
+    assert len(read_texts) == 3500 - 2 * 1024
     assert output.read_text() == dilbert(*command).out
 
     reviews.write_text("".join([*lines[:1500], "An edited row\n"]))

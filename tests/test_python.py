@@ -42,7 +42,7 @@ RECORDS = {
 
 @pytest.fixture
 def adapt(tiny, tmp_path):
-    """What the fixture `default_run` does by the command, less any arguments that are changed."""
+    """What the fixture `lexicon_run` does by the command, less any arguments that are changed."""
 
     def run(**changes):
         settings = {"similarity.vectors": tiny(), "finetune.max_steps": 6}
@@ -55,11 +55,11 @@ def adapt(tiny, tmp_path):
 
 
 @pytest.mark.parametrize("kind", TEXTS)
-def test_adapt_gives_the_commands_tagger_from_any_collection(adapt, default_run, tmp_path, kind):
+def test_adapt_gives_the_commands_tagger_from_any_collection(adapt, lexicon_run, tmp_path, kind):
     run = adapt(target=TEXTS[kind]([None, *HOTEL_TEXTS]), source=RECORDS[kind](LABELED))
     assert (run.folder, run.model, run.scores) == (tmp_path / "run", tmp_path / "run/model", None)
     assert record(run.model)["stages"][-1]["outcome"]["steps"] == 6
-    np.testing.assert_equal(weights(run.model), weights(default_run / "model"))
+    np.testing.assert_equal(weights(run.model), weights(lexicon_run / "model"))
 
 
 def test_adapt_reads_a_named_column_and_returns_its_scores_in_silence(adapt, capfd):
@@ -73,22 +73,22 @@ def test_adapt_reads_a_named_column_and_returns_its_scores_in_silence(adapt, cap
 
 
 @pytest.fixture(scope="module")
-def extracted(default_run):
-    records = dh.AspectExtractor.from_pretrained(default_run / "model")(HOTEL_TEXTS)
+def extracted(lexicon_run):
+    records = dh.AspectExtractor.from_pretrained(lexicon_run / "model")(HOTEL_TEXTS)
     return [row | {"site": "ab"[number % 2]} for number, row in enumerate(records)]
 
 
 @pytest.mark.parametrize("kind", RECORDS)
 def test_evaluate_scores_any_collection_as_the_command_does(
-    dilbert, default_run, extracted, tmp_path, kind
+    dilbert, lexicon_run, extracted, tmp_path, kind
 ):
     gold = [row | {"aspects": row["aspects"][::2]} for row in extracted]
     (file := tmp_path / "gold.jsonl").write_text("\n".join(map(json.dumps, gold)))
-    scores = dh.evaluate(default_run / "model", RECORDS[kind](gold))
+    scores = dh.evaluate(lexicon_run / "model", RECORDS[kind](gold))
     kept, found = (sum(len(row["aspects"]) for row in rows) for rows in (gold, extracted))
     assert 0 < kept < found
     assert (scores["recall"], scores["precision"]) == pytest.approx((1, kept / found))
-    assert scores == json.loads(dilbert("evaluate", default_run / "model", file, "--json").out)
+    assert scores == json.loads(dilbert("evaluate", lexicon_run / "model", file, "--json").out)
 
 
 @pytest.mark.parametrize("kind", RECORDS)
@@ -130,9 +130,9 @@ def test_adapt_raises_typed_errors_before_any_stage(adapt, tmp_path, changes, ki
     assert not list(tmp_path.glob("run/[!.]*"))
 
 
-def test_evaluate_and_write_report_raise_typed_errors(default_run, extracted, tmp_path):
+def test_evaluate_and_write_report_raise_typed_errors(lexicon_run, extracted, tmp_path):
     with pytest.raises(NoLabels):
-        dh.evaluate(default_run / "model", HOTEL_TEXTS)
+        dh.evaluate(lexicon_run / "model", HOTEL_TEXTS)
     with pytest.raises(dh.DilbertError, match="extract wrote"):
         dh.write_report(pd.DataFrame({"text": HOTEL_TEXTS}), tmp_path / "a.html")
     with pytest.raises(dh.DilbertError, match="no column 'date'"):
@@ -156,16 +156,16 @@ def test_only_the_command_sets_the_allocators_options(adapt, dilbert, tiny, tmp_
     assert calls
 
 
-def test_a_stage_in_the_other_precision_is_not_reused(adapt, default_run, tmp_path, monkeypatch):
+def test_a_stage_in_the_other_precision_is_not_reused(adapt, lexicon_run, tmp_path, monkeypatch):
     def precision():
         return record(adapt().model)["stages"][-1]["outcome"]["mixed_precision"]
 
-    shutil.copytree(default_run, tmp_path / "run")
+    shutil.copytree(lexicon_run, tmp_path / "run")
     with monkeypatch.context() as patch:
         patch.setenv("ACCELERATE_MIXED_PRECISION", "bf16")
         assert precision() == "bf16"
     assert precision() == "no"
-    np.testing.assert_equal(weights(tmp_path / "run/model"), weights(default_run / "model"))
+    np.testing.assert_equal(weights(tmp_path / "run/model"), weights(lexicon_run / "model"))
 
 
 def test_switching_on_a_stage_keeps_its_settings():

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import zipfile
 
 import pytest
@@ -130,6 +131,10 @@ def test_raw_text_that_arrives_changed_is_refused(host, monkeypatch):
         rows("laptops:raw")
 
 
-def test_every_published_raw_sample_has_its_checksum():
-    assert DATASETS["laptops"].raw.sha256.startswith("88f4d0d18ec9239a")
-    assert DATASETS["restaurants"].raw.sha256.startswith("4c2039437cac6733")
+def test_every_published_file_has_a_checksum_and_is_pinned_to_a_commit():
+    parts = ("train", "dev", "test", "raw")
+    files = [file for x in DATASETS.values() for part in parts if (file := getattr(x, part))]
+    assert len(files) > 50
+    for file in files:
+        assert re.fullmatch("[0-9a-f]{64}", file.sha256), file.path
+        assert re.fullmatch("[^/]+/[^/]+/[0-9a-f]{40}/.+", file.address), file.path

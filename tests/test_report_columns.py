@@ -7,10 +7,10 @@ import pytest
 from report_records import RECORDS, save
 
 from dilbert_hf import DilbertError, summarize
+from dilbert_hf.report.cells import Cells, cells_of
 from dilbert_hf.report.columns import read_columns
 from dilbert_hf.report.dates import AmbiguousDates, read_dates
 from dilbert_hf.report.ratings import read_ratings
-from dilbert_hf.report.sources import Cells, cells_of
 
 
 def cells(values, name="column"):

@@ -10,7 +10,7 @@ from report_records import CATEGORIES, review, save, simulate, simulated_records
 from dilbert_hf import write_report
 from dilbert_hf.report.columns import Columns
 from dilbert_hf.report.costs import star_costs
-from dilbert_hf.report.mentions import Mentions
+from dilbert_hf.report.mentions import MentionTable
 from dilbert_hf.report.trends import category_changes
 
 
@@ -19,7 +19,7 @@ def mentions_from(days, complains, stars, names=CATEGORIES):
     categories = pd.Categorical.from_codes(columns, names)
     table = pd.DataFrame({"review": reviews, "category": categories, "sentiment": "negative"})
     dates, ratings = pd.Series(days), pd.Series(stars, dtype=float)
-    return Mentions(table, len(days), Columns(dates=dates, ratings=ratings))
+    return MentionTable(table, len(days), Columns(dates=dates, ratings=ratings))
 
 
 def findings_of(records, tmp_path, **columns):
@@ -86,8 +86,12 @@ def test_months_that_differ_by_more_than_chance_are_no_trend():
 
 
 def test_a_spike_that_has_passed_is_not_rising():
-    spike = {"refund": lambda t: np.where((t > 0.6) & (t < 0.75), 0.5, 0.05)}
-    assert category_changes(mentions_from(*simulate(0, 5000, spike))) == []
+    def changes(until):
+        spike = {"refund": lambda t: np.where((t > 0.6) & (t < until), 0.5, 0.05)}
+        return category_changes(mentions_from(*simulate(0, 5000, spike)))
+
+    assert changes(until=1.1)
+    assert changes(until=0.8) == []
 
 
 def test_a_word_that_no_model_marked_is_seen_to_rise(tmp_path):

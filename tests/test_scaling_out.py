@@ -11,7 +11,7 @@ from helpers import HOTEL_TEXTS, examples, json_lines, launch_two, python
 from dilbert_hf import AspectExtractor
 from dilbert_hf.cli import main
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.extraction import chunks
+from dilbert_hf.extraction.store import Store
 from dilbert_hf.extraction.torch_backend import TorchBackend
 
 # The parent works first, on two threads, which is what hangs a forked child.
@@ -23,7 +23,7 @@ from dilbert_hf import AspectExtractor
 extractor = AspectExtractor.from_pretrained(sys.argv[1], backend=sys.argv[2])
 reviews = Dataset.from_dict({"text": sys.stdin.read().splitlines()})
 alone = [[a["term"] for a in record["aspects"]] for record in extractor(reviews)]
-exec(sys.argv[3])
+exec(sys.argv[3].replace('"runs/hotels/model"', "sys.argv[1], backend=sys.argv[2]"))
 assert any(alone) and [[a["term"] for a in row] for row in tagged["aspects"]] == alone
 """
 
@@ -73,9 +73,8 @@ def test_the_spark_example(export, tmp_path):
 
 
 @pytest.mark.parametrize("reads_ahead", [False, True])
-def test_a_repeated_review_is_tagged_once_while_it_is_remembered(monkeypatch, reads_ahead):
-    monkeypatch.setattr(chunks, "_CHARACTERS_REMEMBERED", 2 * (1 + chunks._COST_OF_A_TEXT))
-    seen = []
+def test_a_text_is_tagged_once_for_each_model(monkeypatch, tmp_path, reads_ahead):
+    monkeypatch.setattr("dilbert_hf.extraction.chunks._CHUNK_REVIEWS", 3)
 
     def tag(chunk):
         seen.append("".join(review.text for review in chunk))
@@ -84,12 +83,14 @@ def test_a_repeated_review_is_tagged_once_while_it_is_remembered(monkeypatch, re
     def work(given):
         return map(tag, list(given) if reads_ahead else given)
 
-    parts = ["aab", "ba", "cab", "ac"]
-    given = [[Review(n, text, columns={"n": n}) for n, text in enumerate(part)] for part in parts]
-    tagged = list(chunks.without_repeats(work, given))
-    assert seen == ["ab", "", "c", "c"]
-    assert ["".join(r.aspects[0].term for r in chunk) for chunk in tagged] == parts
-    assert [(r.id, r.columns) for r in tagged[0]] == [(n, {"n": n}) for n in range(3)]
+    given = [Review(n, text, columns={"n": n}) for n, text in enumerate("aabbabcab")]
+    for model, expected in [("one", ["ab", "", "c"]), ("one", [""] * 3), ("two", ["ab", "", "c"])]:
+        seen = []
+        with Store.open(tmp_path / "found.sqlite", model) as store:
+            tagged = list(store.tagged(work, given))
+        assert seen == expected
+        assert "".join(review.aspects[0].term for review in tagged) == "aabbabcab"
+        assert [(r.id, r.columns) for r in tagged] == [(n, {"n": n}) for n in range(9)]
 
 
 def test_a_sentence_without_a_letter_never_reaches_the_model(default_run, monkeypatch):

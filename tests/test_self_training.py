@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import torch
 
-from dilbert_hf.adaptation.self_training import self_training_lesson
+from dilbert_hf.adaptation.self_training import from_own_tags
 from dilbert_hf.data.written import from_marks
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import Lexicon
@@ -23,7 +23,7 @@ def test_a_sentence_comes_back_masked_and_with_another_term(tokenizer):
         tags_the_product=True,
         seed=0,
     )
-    rows = self_training_lesson(material, SelfTrainingSettings(sentences=50, noise=0.5)).unlabeled
+    rows = from_own_tags(material, SelfTrainingSettings(sentences=50, noise=0.5)).unlabeled
     texts = [tokenizer.decode(row["input_ids"]).lower() for row in rows]
     masked, swapped = texts[:50], texts[50:]
     assert 10 < sum("bed" in text for text in masked) < 40

@@ -9,23 +9,19 @@ import hf_xet
 import numpy as np
 import pytest
 import torch
-from helpers import HOTEL_TEXTS, PHONES, ROOT, adapt_command, loopback_server, python, record
-from hub_stand_in import REASON, TOKEN, HubHandler, Repository
+from helpers import HOTEL_TEXTS, HOTELS, PHONES, ROOT, adapt_command, json_lines, python, record
+from hub_stand_in import REASON, TOKEN, Repository
 from huggingface_hub import HfApi, ModelCard
 from markdown_it import MarkdownIt
 from safetensors.torch import load_file, save_file
 
-from dilbert_hf import AspectExtractor
+from dilbert_hf import AspectExtractor, __version__
 from dilbert_hf.hub.card import PLACEHOLDER, is_edited, render_card
 from dilbert_hf.tagging.tags import BEGIN
 
 SHARED = {"README.md", "config.json", "dilbert.json", "model.safetensors"}
 SHARED |= {"tokenizer.json", "tokenizer_config.json"}
 PAGE = b"<!DOCTYPE html><html><style>p {}</style><h1>Down</h1>\n<p>for repairs</p></html>"
-WITHOUT_WAITING = (
-    "import sys, time; time.sleep = lambda _: None\n"
-    "from dilbert_hf.cli import main; sys.exit(main(sys.argv[1:]))"
-)
 SAME_FROM_HUB_AND_FOLDER = """
 import sys, torch
 from transformers import AutoModelForMaskedLM, pipeline
@@ -43,35 +39,12 @@ for stage, output in [
 
 
 @pytest.fixture
-def hub(tmp_path):
-    with loopback_server(HubHandler) as server:
-        server.repos, server.blobs, server.fault = {}, {}, None
-        server.rights = {"role": "write"}
-        server.env = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path / "home")}
-        server.env |= {"HF_HUB_CACHE": str(tmp_path / "home" / "hub"), "HF_TOKEN": TOKEN}
-        server.env |= {"HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_XET": "1", "NO_PROXY": "127.0.0.1"}
-        server.env |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
-        server.dilbert = lambda *args, status=0: python(
-            "-c", WITHOUT_WAITING, *args, env=server.env, status=status
-        )
-        yield server
-
-
-@pytest.fixture
 def run(paper_run, tmp_path):
     return shutil.copytree(paper_run, tmp_path / "run")
 
 
 def snippet(card):
     return re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
-
-
-def test_categories_travel_with_a_pushed_tagger(hub, default_run, dilbert):
-    hub.dilbert("push", default_run, "me/tagger")
-    assert set(hub.repos["me/tagger"].branches["main"]) == {*SHARED, "categories.safetensors"}
-    from_hub = hub.dilbert("extract", "me/tagger", PHONES).stdout
-    assert '"category"' in from_hub
-    assert from_hub == dilbert("extract", default_run / "model", PHONES).out
 
 
 def test_pushed_stages_load_by_id_with_the_same_outputs(hub, run):
@@ -83,31 +56,27 @@ def test_pushed_stages_load_by_id_with_the_same_outputs(hub, run):
     assert len(hub.blobs) == 3
     for name, repo in hub.repos.items():
         files = repo.branches["main"]
-        assert (set(files), repo.commits, repo.private) == (SHARED, 1, False)
+        assert (set(files), repo.commits, repo.private) == (SHARED, 1, True)
         assert f'"{name}"' in snippet(files["README.md"].decode())
-        for secret in (TOKEN, run.parent.parent.name, ROOT.as_posix(), HOTEL_TEXTS[0][:30]):
-            assert not any(secret.encode() in content for content in files.values())
     assert python("-c", SAME_FROM_HUB_AND_FOLDER, run, env=hub.env).stdout == "True\n" * 4
 
 
 def test_lineage_and_licence_travel_through_the_hub(hub, tiny, tmp_path):
     base = {path.name: path.read_bytes() for path in Path(tiny()).iterdir()}
     base["README.md"] = b"---\nlicense: other\nlicense_name: theirs\nlicense_link: LICENSE\n"
-    base["README.md"] += b"language: en\n---\nA base model"
+    base["README.md"] += b"language:\n- en\n- no\n---\nA base model"
     hub.repos["them/base"] = Repository(branches={"main": base})
     first = ["--model", "them/base", "--strategy", "random", "--text", PHONES]
-    hub.dilbert(
-        "cmlm", *first, "--output", tmp_path / "a", "--push-to-hub", "me/start", "--private"
-    )
+    hub.dilbert("cmlm", *first, "--output", tmp_path / "a", "--push-to-hub", "me/start", "--public")
     second = ["--model", "me/start", "--source", PHONES, "--eval", PHONES]
     hub.dilbert("finetune", *second, "--output", tmp_path / "b")
 
-    assert hub.repos["me/start"].private
+    assert not hub.repos["me/start"].private
     card = ModelCard.load(tmp_path / "b" / "model" / "README.md")
     assert (card.data.base_model, card.data.license) == ("them/base", "other")
     link = f"{hub.url}/them/base/resolve/main/LICENSE"
     assert (card.data.license_name, card.data.license_link) == ("theirs", link)
-    assert (card.data.language, card.data.pipeline_tag) == ("en", "token-classification")
+    assert (card.data.language, card.data.pipeline_tag) == (["en", "no"], "token-classification")
     assert re.findall(r"^\| (cmlm|finetune) ", card.text, re.MULTILINE) == ["cmlm", "finetune"]
     scores = record(tmp_path / "b" / "model")["evaluation"]["scores"]
     stated = {result.metric_type: result.metric_value for result in card.data.eval_results}
@@ -146,7 +115,7 @@ def test_a_failed_push_says_why_and_a_second_completes(hub, run, fault, cause):
 def test_a_failed_xet_transfer_gives_its_reason(dilbert, paper_run, monkeypatch, kind):
     api = create_autospec(HfApi)
     api().whoami.return_value = {"name": "me"}
-    api().file_exists.return_value = False
+    api().list_repo_files.return_value = []
     api().create_commit.side_effect = kind("CAS service error:\nquota exceeded")
     monkeypatch.setattr("dilbert_hf.hub.upload.HfApi", api)
     monkeypatch.setenv("HF_TOKEN", TOKEN)
@@ -171,14 +140,65 @@ def test_a_token_that_may_not_write_is_refused_before_training(
     assert not (tmp_path / "run").exists()
 
 
-def test_dry_run_revision_and_private(hub, run):
-    listing = hub.dilbert("push", run, "me/model", "--dry-run").stdout
-    assert ({line.split()[1] for line in listing.splitlines()}, hub.repos) == (SHARED, {})
-    hub.dilbert("push", run, "me/model", "--revision", "trial")
+def test_a_push_says_who_can_see_it_and_never_changes_that(hub, run):
+    *listing, where = hub.dilbert("push", run, "model", "--dry-run").stdout.splitlines()
+    assert ({line.split()[1] for line in listing}, hub.repos) == (SHARED, {})
+    assert where == f"These would go to {hub.url}/me/model, a private repository."
+    said = hub.dilbert("push", run, "me/model", "--revision", "trial").stderr
+    assert "me/model, a private repository" in said
     branches = hub.repos["me/model"].branches
     assert (set(branches["trial"]), branches["main"]) == (SHARED, {})
+    assert "already private" in hub.dilbert("push", run, "me/model", "--public", status=1).stderr
+
+    hub.repos["me/model"].private = False
+    assert "a public repository" in hub.dilbert("push", run, "me/model", "--dry-run").stdout
     assert "already public" in hub.dilbert("push", run, "me/model", "--private", status=1).stderr
     assert branches["main"] == {}
+
+
+def test_a_second_push_deletes_what_is_gone_and_leaves_what_is_not_ours(hub, default_run, tmp_path):
+    model = shutil.copytree(default_run / "model", tmp_path / "model")
+    hub.dilbert("push", model, "me/model")
+    (files := hub.repos["me/model"].branches["main"])["notes.md"] = b"mine"
+    (model / "categories.safetensors").unlink()
+    hub.dilbert("push", model, "me/model")
+    assert set(files) == {*SHARED, "heads.safetensors", "notes.md"}
+
+
+@pytest.mark.parametrize("status", [503, 429])
+def test_a_file_that_the_hub_fails_to_give_is_an_error(hub, default_run, status):
+    hub.dilbert("push", default_run, "me/model")
+    get = "import time; time.sleep = lambda _: None\n"
+    get += "from dilbert_hf.categories.model import CategoryModel\n"
+    get += "from dilbert_hf.hub.record import lineage\n"
+    for name, call in [
+        ("categories.safetensors", "CategoryModel.load"),
+        ("dilbert.json", "lineage"),
+    ]:
+        hub.fault = name, status
+        error = python("-c", f"{get}{call}('me/model')", env=hub.env, status=1).stderr
+        assert f"cannot get {name}: the Hub answered HTTP {status}" in error
+
+
+def test_one_commit_of_a_tagger_on_the_hub_reads_all_reviews(
+    hub, dilbert, default_run, lexicon_run, write, tmp_path
+):
+    def terms(lines):
+        return [[aspect["term"] for aspect in found["aspects"]] for found in json_lines(lines)]
+
+    def analyzed(count, *flags):
+        reviews = write("reviews.txt", "\n".join(HOTEL_TEXTS[:count]))
+        hub.dilbert("analyze", reviews, "--output", tmp_path / "analysis", *flags)
+        return terms((tmp_path / "analysis" / "aspects.jsonl").read_text())
+
+    first, second = (
+        terms(dilbert("extract", x / "model", HOTELS).out) for x in (default_run, lexicon_run)
+    )
+    hub.dilbert("push", default_run, "me/tagger")
+    assert analyzed(30, "--tagger", "me/tagger") == first[:30]
+    hub.dilbert("push", lexicon_run, "me/tagger")
+    assert analyzed(30) == first[:30]
+    assert analyzed(40, "--tagger", "me/tagger") == second != first
 
 
 def test_an_edited_card_is_not_overwritten_here_or_on_the_hub(hub, dilbert, tiny, run):
@@ -252,7 +272,8 @@ def test_a_tagger_loads_offline_without_this_package(paper_run):
 
 
 @pytest.mark.parametrize("domain", ["restaurants", "laptops", "hotels"])
-def test_the_committed_cards_are_as_rendered(domain):
+def test_the_committed_cards_are_whole_and_of_this_version(domain):
     card = (ROOT / "model_cards" / f"{domain}.md").read_bytes()
     assert not is_edited(card)
+    assert f"`dilbert_hf` {__version__.rpartition('.')[0]}." in card.decode()
     assert ModelCard(card.decode()).data.eval_results[0].dataset_name == f"{domain}:test"

@@ -98,7 +98,7 @@ def test_tables_survive_saving_and_pickling(table, tmp_path):
 
 def test_damaged_and_newer_tables_are_refused(table, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(table_format, "FORMAT_VERSION", 2)
+        patch.setitem(table_format.VERSIONS, "similarity table", 2)
         table.save(tmp_path / "new")
     (tmp_path / "cut").write_bytes((tmp_path / "new").read_bytes()[:100])
     for name, cause in [("new", "newer"), ("cut", "damaged"), ("none", "no such file")]:

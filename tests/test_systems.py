@@ -14,9 +14,12 @@ import transformers
 from helpers import HOTELS, ROOT, adapt_command, python, weights
 from packaging.requirements import Requirement
 
-from dilbert_hf.recipes.catalog import RECIPES
+from dilbert_hf import DilbertError
+from dilbert_hf.data.named import resolve
+from dilbert_hf.encoders import devices
+from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.training import trainer
-from dilbert_hf.writing import drafting
+from dilbert_hf.writing import check_distinct, drafting
 
 
 @contextmanager
@@ -88,7 +91,7 @@ def test_a_model_too_large_for_onnx_is_refused_in_one_line(dilbert, tiny, tmp_pa
 
 def test_a_console_that_lacks_a_character_gets_its_escape(tiny):
     command = ["inspect", "--target", HOTELS, "--categories", "food 😡,rooms", "--model", tiny()]
-    command += [f"--set=similarity.vectors={tiny()}"]
+    command += [f"--set=similarity.vectors={tiny()}", "--recipe", "cpp"]
     done = python("-m", "dilbert_hf", *command, env={"PYTHONIOENCODING": "cp1252"})
     assert "food \\U0001f621" in done.stdout
 
@@ -134,11 +137,10 @@ def test_extraction_closes_its_files_first(dilbert, default_run, tmp_path, windo
     assert {path.name for path in tmp_path.iterdir()} == {name, "rejects"}
 
 
-def test_scratch_folders_are_unmapped_first(dilbert, tiny, windows):
-    dilbert("categories", HOTELS, "--model", tiny())
+def test_scratch_folders_are_unmapped_first(dilbert, default_flags, windows):
+    dilbert("categories", HOTELS, *default_flags)
     assert windows
-    vectors = f"--set=similarity.vectors={tiny()}"
-    dilbert("inspect", "--target", HOTELS, "--categories", "food", "--model", tiny(), vectors)
+    dilbert("inspect", "--target", HOTELS, "--categories", "food", *default_flags, "--set=cpp=on")
 
 
 def test_a_folder_takes_the_place_of_an_empty_one(tmp_path, windows):
@@ -158,9 +160,52 @@ def test_fasttext_is_installed_on_linux_and_an_extra_on_windows():
     assert Requirement(setup["options.extras_require"]["fasttext"].strip()).marker is None
 
 
-@pytest.mark.parametrize(("device", "is_pinned"), [("mps", False), ("cuda", True)])
-def test_memory_is_pinned_only_for_cuda(tmp_path, monkeypatch, device, is_pinned):
+@pytest.mark.parametrize(
+    ("device", "asked", "on_cpu"),
+    [("mps", {}, True), ("mps", {"finetune.use_cpu": False}, False), ("cuda", {}, False)],
+)
+def test_training_avoids_apples_gpu_unless_asked(tmp_path, monkeypatch, device, asked, on_cpu):
     state = SimpleNamespace(device=torch.device(device), num_processes=1, is_main_process=True)
     monkeypatch.setattr(trainer, "process_state", lambda *_: state)
-    arguments = trainer.training_arguments(RECIPES["paper"].finetune, 0, tmp_path)
-    assert arguments.dataloader_pin_memory == is_pinned
+    settings = choose_recipe("paper", settings=asked).finetune
+    arguments = trainer.training_arguments(settings, 0, tmp_path)
+    assert (arguments.use_cpu, arguments.dataloader_pin_memory) == (on_cpu, device == "cuda")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that does not work")
+@pytest.mark.parametrize("is_asked_for", [True, False])
+def test_the_cpu_is_used_if_asked_for_or_if_the_gpu_fails(
+    dilbert, default_run, default_flags, monkeypatch, is_asked_for
+):
+    expected = dilbert("extract", default_run / "model", HOTELS).out
+    listed = SimpleNamespace(current_accelerator=lambda **_: torch.device("cuda"), device_count=int)
+    monkeypatch.setattr(devices, "torch", SimpleNamespace(**vars(torch) | {"accelerator": listed}))
+    monkeypatch.setenv("ACCELERATE_USE_CPU", str(is_asked_for))
+    devices._computes.cache_clear()
+    done = dilbert("extract", default_run / "model", HOTELS)
+    assert done.out == expected
+    assert ("Using the CPU, since torch cannot use its cuda device" in done.err) != is_asked_for
+    assert "categories:" in dilbert("categories", HOTELS, *default_flags).out
+
+
+def test_drafts_and_downloads_have_ordinary_permissions(host, tmp_path):
+    (ordinary := tmp_path / "ordinary").mkdir()
+    (ordinary / "file").touch()
+    with drafting(tmp_path / "out") as draft:
+        draft.touch()
+        assert draft.parent.stat().st_mode == ordinary.stat().st_mode
+    (download,) = resolve("laptops", "train")
+    assert Path(download).stat().st_mode == (ordinary / "file").stat().st_mode
+
+
+def test_another_name_of_the_input_is_refused_as_the_output(write, tmp_path):
+    """A hard link stands in for a disk that ignores case."""
+    (tmp_path / "Reviews2.csv").hardlink_to(reviews := write("reviews.csv", "text\nNice"))
+    with pytest.raises(DilbertError, match="would change"):
+        check_distinct([str(reviews)], [tmp_path / "Reviews2.csv"])
+
+
+def test_a_kill_before_the_lock_leaves_nothing_in_the_way(dilbert, default_run, tmp_path):
+    (tmp_path / "out.jsonl.partial").mkdir()
+    dilbert("extract", default_run / "model", HOTELS, "--output", tmp_path / "out.jsonl")
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]

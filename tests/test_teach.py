@@ -67,15 +67,16 @@ def test_finetuning_on_bare_terms_keeps_sentiment_opinions_and_links(dilbert, ta
     dilbert("finetune", "--model", tagger, "--source", labels, "--output", tmp_path / "run", *flags)
     model = tmp_path / "run" / "model"
     assert settings_of(model) == settings_of(tagger)
-    assert record(model)["stages"][-1]["gives"] == ["category", "opinions", "sentiment"]
+    assert record(model)["stages"][-1]["gives"] == ["sentiment", "opinions"]
+    assert record(model)["categories"] == ["rooms", "food"]
     scores = dilbert_hf.evaluate(model, CONTRASTS)
     assert scores["triplets"]["f1"] == scores["with_sentiment"]["f1"] == 1
 
 
-@pytest.mark.parametrize("kind", ["first format", "with heads"])
-def test_a_step_of_no_size_changes_no_output(dilbert, default_run, tagger, tmp_path, kind):
+@pytest.mark.parametrize("kind", ["terms alone", "with heads"])
+def test_a_step_of_no_size_changes_no_output(dilbert, lexicon_run, tagger, tmp_path, kind):
     """So the threshold is neither lost nor built in twice, and the categories' files came along."""
-    earlier = tagger if kind == "with heads" else default_run / "model"
+    earlier = tagger if kind == "with heads" else lexicon_run / "model"
     flags = ["--max_steps", 1, "--learning_rate", 1e-12, "--output", tmp_path]
     dilbert("finetune", "--model", earlier, "--source", PHONES, *flags)
     before, after = (weights(model)["classifier.bias"] for model in (earlier, tmp_path / "model"))
@@ -189,14 +190,22 @@ def test_predictions_that_are_accepted_read_back_as_they_went_out(handed_over, t
     assert {region["value"]["labels"][0] for region in regions} < offered
 
 
-def test_label_studios_sdk_takes_the_config_and_the_tasks(handed_over):
-    """The SDK brings some thirty packages along, so it is no requirement of ours."""
+def test_each_prediction_names_a_control_and_an_object_of_the_config(handed_over):
     _, tasks, config = handed_over
-    interface = pytest.importorskip("label_studio_sdk.label_interface").LabelInterface(config)
-    interface.validate()
+    controls = {x.get("name"): x for x in fromstring(config).iter() if x.get("toName")}
+    (text,) = fromstring(config).iter("Text")
     for task in tasks:
-        assert interface.validate_task({"data": task["data"]})
-        assert interface.validate_prediction(task["predictions"][0], return_errors=True) == []
+        content = task["data"][text.get("value").removeprefix("$")]
+        results = task["predictions"][0]["result"]
+        regions = {x["id"]: x for x in results if "value" in x}
+        for region in (x for x in results if "value" in x):
+            control = controls[region["from_name"]]
+            assert region["to_name"] == control.get("toName") == text.get("name")
+            assert region["type"] == control.tag.lower()
+            assert region["value"]["text"] in content
+        links = [x for x in results if x["type"] == "relation"]
+        assert links
+        assert all({link["from_id"], link["to_id"]} <= regions.keys() for link in links)
 
 
 def test_common_doubtful_terms_are_labelled_first_and_not_over_and_over():

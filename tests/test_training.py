@@ -78,7 +78,7 @@ def test_bf16_trains_alike_is_recorded_and_leaves_full_weights(
 @pytest.mark.parametrize(
     ("recipe", "folders"),
     [
-        ("default", {"similarity", "model"}),
+        ("lexicon", {"similarity", "model"}),
         ("vanilla", {"model"}),
         ("bert-s", {"cmlm", "model"}),
         ("bert-st", {"cmlm", "model"}),
@@ -253,6 +253,7 @@ def test_a_folder_that_is_not_ours_or_is_in_use_is_left_alone(dilbert, tiny, run
 def test_inspect_shows_words_maskings_rates_and_dead_categories(dilbert, tiny, tmp_path):
     (vectors := tmp_path / "a.vec").write_text("food 1 0\nbreakfast 1 0.4\npool -1 0\n")
     flags = ["--model", tiny(), "--set", f"similarity.vectors={vectors}", "--target", HOTELS]
+    flags += ["--recipe", "paper", "--source", PHONES]
     out = dilbert("inspect", "--categories", "food,spaceship", *flags).out
     assert "%  food, breakfast" in out
     assert "[MASK]" in out

@@ -71,6 +71,15 @@ class CategoryModel:
             vectors = with_words(vectors, unknown)
         return replace(self, taxonomy=taxonomy, meanings=vectors)
 
+    def without_encoder(self) -> Self:
+        """Its name may be a local path."""
+        known = self.meanings
+        return (
+            replace(self, meanings=replace(known, encoder=None))
+            if isinstance(known, WordVectors)
+            else self
+        )
+
     def categorizer(self) -> Categorize:
         taxonomy, meanings = self.taxonomy, self.meanings
         if isinstance(meanings, WordLookup):

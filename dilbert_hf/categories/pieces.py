@@ -17,7 +17,7 @@ from dilbert_hf.categories.vectors import Scores
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import encodable
 
-_RIDGE = 0.1  # as a share of the embeddings' mean variance
+_RIDGE = 0.01  # as a share of the embeddings' mean variance
 _WORDS_REMEMBERED = 50_000
 _RARITY, _VERDICT = -2, -1  # the columns after the scores
 

@@ -13,7 +13,7 @@ from dilbert_hf.lexicon.usage import WordUsage
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.languages import content_word_test
 from dilbert_hf.text.terms import spelling, term_key
-from dilbert_hf.text.words import lowercase_words, word_spans
+from dilbert_hf.text.words import has_content_word, lowercase_words, word_spans
 
 DEFAULT_COUNT = 14
 
@@ -35,11 +35,14 @@ def propose_taxonomy(
 
     judged = count_tagged_terms(tagged)
     if len(judged) < count:  # in a small text, few terms are found twice
+        judged = count_tagged_terms(tagged, least=1)
+    if len(judged) < 2:
         judged |= _repeated_nouns(sentences, languages)
     if len(judged) < 2:
         return None
     words = {word for term in judged for word in lowercase_words(term)}
     groups = cluster_terms(judged, count, learn_vectors(sentences, encoder, words, 0, languages))
+    groups = [kept for terms in groups if (kept := list(filter(has_content_word, terms)))]
     if _CAPITALISE_ALL_NOUNS.isdisjoint(languages):
         groups = without_proper_names(groups, sentences)
     categories = [Category(name, examples=tuple(others[:_EXAMPLES])) for name, *others in groups]
@@ -83,8 +86,8 @@ def cluster_terms(judged: Counter[str], count: int, known: WordVectors) -> list[
     return proposals
 
 
-def count_tagged_terms(tagged: Sequence[Review]) -> Counter[str]:
-    """The terms that a tagger found more than once, less those with a name of the product.
+def count_tagged_terms(tagged: Sequence[Review], least: int = 2) -> Counter[str]:
+    """The terms that a tagger found at least so often, less those with a name of the product.
 
     An example pins all its forms, so they count as one, under the commonest.
     """
@@ -93,7 +96,9 @@ def count_tagged_terms(tagged: Sequence[Review]) -> Counter[str]:
     for term in (spelling(a.term) for review in tagged for a in review.aspects):
         if names.isdisjoint(map(term_key, [term, *term.split()])):
             forms[term_key(term)][term] += 1
-    return Counter({x.most_common(1)[0][0]: x.total() for x in forms.values() if x.total() > 1})
+    return Counter(
+        {x.most_common(1)[0][0]: x.total() for x in forms.values() if x.total() >= least}
+    )
 
 
 def without_proper_names(groups: list[list[str]], sentences: Sequence[str]) -> list[list[str]]:

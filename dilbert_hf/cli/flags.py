@@ -52,10 +52,11 @@ FLAGS: dict[str, Flag] = {
     "records": _one("ASPECTS", "the JSON Lines that `dilbert extract` wrote"),
     "labeled": _one("LABELED", "reviews with their true aspects"),
     "labels": _many("FILE", "marked audits, Label Studio's exports, or other labelled reviews"),
-    "source": _many(
+    "source": _one(
         "LABELED",
         "labelled reviews of other domains: files, named data sets such as laptops, or `general`, "
         "a mixture of many domains (default: general)",
+        nargs="+",
     ),
     "without": _many("SET", "named data sets whose domains are to stay out of that mixture"),
     "eval": _one("LABELED", "score on this at the end; it is kept out of the unlabelled text"),

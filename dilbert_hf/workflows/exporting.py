@@ -65,7 +65,7 @@ def _write(weights: str, tagger: str, output: Path, sample: Sequence[str] = ()) 
         draft.mkdir()
         write_onnx(weights, draft, sample)
         if categories := CategoryModel.load(tagger):
-            categories.save(draft)
+            categories.without_encoder().save(draft)
         record = lineage(tagger) | {"export": "tagger" if weights == tagger else "student"}
         record.pop("evaluation", None)  # those scores are not the export's own
         write_record(record, draft)

@@ -56,7 +56,8 @@ def extract(
     def load() -> tuple[AspectExtractor, str]:
         commit = hub_commit(model)
         options: dict[str, Any] = {"backend": backend, "mentions": mentions, "revision": commit}
-        own_device = device or (_launched_device() if backend == "torch" else None)
+        launched = _join_processes()
+        own_device = device or (launched if backend == "torch" else None)
         loaded = AspectExtractor.from_pretrained(
             model, device=own_device, categories=taxonomy, **options
         )
@@ -138,8 +139,8 @@ def listing_rejects(path: Path | None) -> Iterator[OnBadRecord | None]:
         logger.warning("%s: lists %d bad rows, which are not in the output.", path, count)
 
 
-def _launched_device() -> str | None:
-    """That of this process, if it is one of several."""
+def _join_processes() -> str | None:
+    """Returns the device of this process, if it is one of several."""
     if process_count() == 1:
         return None
     from dilbert_hf.training.processes import process_state

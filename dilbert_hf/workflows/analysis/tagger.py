@@ -103,7 +103,11 @@ def tag_unread(
 ) -> None:
     """If there is nothing new, no model is loaded."""
     unread = {digest for digest in lengths if digest not in store}
-    logger.info("Extracting from %s new reviews, of %s.", f"{len(unread):,}", f"{len(lengths):,}")
+    logger.info(
+        "Extracting from %s new reviews, of %s distinct ones.",
+        f"{len(unread):,}",
+        f"{len(lengths):,}",
+    )
 
     def each_once() -> Iterator[Review]:
         for review in records_in(folder.reviews):
