@@ -15,10 +15,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf import DilbertError, adapt, evaluate, read_reviews
+from diagnostics import aspect_share, masks_in_aspects, scores_at_share
+from dilbert_hf import CategorySimilarity, DilbertError, adapt, evaluate, read_reviews
 from dilbert_hf.checking.comparing import wording
 from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
 from dilbert_hf.cli.parsing import assignments
+from dilbert_hf.data.named import DATASETS
 from dilbert_hf.recipes.catalog import RECIPES, WITHOUT_GENERAL
 from dilbert_hf.recipes.overrides import choose_recipe
 from results import ROOT, Result, fill, read_results, recipe_label, result_of, stages_of, table
@@ -92,7 +94,8 @@ def labeled_splits(pair: str, split: str, pretrains: bool) -> tuple[Any, list[An
 def measure(args: argparse.Namespace, run: Result, settings: dict[str, Any]) -> Result:
     source, target = (DOMAINS[letter] for letter in run["pair"].split("-"))
     texts = [args.raw.get(letter, DOMAINS[letter]) for letter in run["pair"].split("-")]
-    pretrains = choose_recipe(run["recipe"], settings=settings).pretrains
+    recipe = choose_recipe(run["recipe"], settings=settings)
+    pretrains = recipe.pretrains
     labeled, scored, held_out = labeled_splits(run["pair"], run["split"], pretrains)
     # Pairs that read the same text take turns in one folder, and so reuse each other's stages.
     place = "-".join(sorted(Path(text).stem for text in texts)) if pretrains else run["pair"]
@@ -112,9 +115,19 @@ def measure(args: argparse.Namespace, run: Result, settings: dict[str, Any]) -> 
     stages = stages_of(adapted.model)
     scores = adapted.scores if held_out == scored else None
     scores = scores or evaluate(adapted.model, scored)
+    checks, of_source = {}, list(read_reviews(f"{source}:train"))
+    if recipe.finetune.decoding == "strict":  # the other recipes set their own threshold
+        share = checks["source_share"] = aspect_share(of_source)
+        scores["at_source_share"] = scores_at_share(adapted.model, scored, share)
+    if recipe.cmlm and recipe.masks_by_category:
+        scoring = CategorySimilarity.load(adapted.folder / "similarity")
+        if recipe.cmlm.scoring == "own":
+            scoring = scoring.select(DATASETS[source].categories.split(","))
+        checks["masks_in_aspects"] = masks_in_aspects(scoring, of_source, recipe.cmlm.alpha)
     print(run["recipe"], run["pair"], run["seed"], run["split"], f"{scores['f1']:.3f}", flush=True)
     return {
         "scores": scores,
+        **checks,
         "words_read": sum(_words_read(stage) for stage in stages if stage["stage"] == "cmlm"),
         "minutes": round(sum(stage["minutes"] for stage in stages), 1),
         "stages": [{k: v for k, v in stage.items() if k != "outcome"} for stage in stages],
@@ -152,22 +165,34 @@ def choose_on_source(args: argparse.Namespace, run: Result) -> list[str]:
     return chosen
 
 
+def _rounded(words: int) -> str:
+    """Pairs differ a little in what the same steps read."""
+    return f"{float(f'{words:.{1 if words < 10**5 else 2}g}'):,.0f}"
+
+
 def render(results: Sequence[Result], page: Path) -> None:
     def row(result: Result) -> list[str]:
         label = recipe_label(result) + ", tuned" * any("--" not in x for x in result["flags"])
-        return [label, result["model"].rpartition("/")[2], f"{result['words_read']:,}"]
+        return [label, result["model"].rpartition("/")[2], _rounded(result["words_read"])]
 
     def order(result: Result) -> Any:
-        return result["model"], result["words_read"], [*RECIPES].index(result["recipe"])
+        return (
+            result["model"],
+            float(f"{result['words_read']:.2g}"),
+            [*RECIPES].index(result["recipe"]),
+        )
 
     def of(split: str, part: str = "") -> str:
         runs = sorted((result for result in results if result["split"] == split), key=order)
-        scores = ((row(r), r["pair"], r["scores"].get(part, r["scores"])["f1"]) for r in runs)
+        parts = ((r, r["scores"].get(part) if part else r["scores"]) for r in runs)
+        scores = ((row(r), r["pair"], own["f1"]) for r, own in parts if own)
         heading = ["Recipe", "Encoder", "Words that CMLM read"]
         return table(heading, {pair: [pair] for pair in PAIRS}, scores)
 
     tables = {"pairs": of("test"), "without_names": of("test", "without_category_names")}
-    fill(page, tables | {"dev": of("dev")})
+    tables |= {"dev": of("dev"), "dev_without_names": of("dev", "without_category_names")}
+    tables |= {f"{split}_at_share": of(split, "at_source_share") for split in ("test", "dev")}
+    fill(page, tables)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import re
 import runpy
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from helpers import HOTELS, PHONES, ROOT, as_flags, json_lines, record
 import dilbert_hf
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import named
+from dilbert_hf.data.written import from_marks
 from dilbert_hf.hub.upload import Destination
 
 
@@ -69,13 +71,25 @@ def test_pairs_share_their_stages_and_a_command_resumes(script, flags, tmp_path)
     ]
     words = sum(text["words"] for text in results[0]["stages"][0]["text"])
     mean = 50 * (results[1]["scores"]["f1"] + results[3]["scores"]["f1"])
-    assert f"| {2 * words:,} | {mean:.1f} ± " in (tmp_path / "page.md").read_text()
+    assert results[0]["words_read"] == 2 * words
+    assert f"00 | {mean:.1f} ± " in (tmp_path / "page.md").read_text()
+
+
+def test_the_diagnostics_count_masks_in_aspects_and_tag_the_share_that_is_asked(script, paper_run):
+    diagnostics = import_module("diagnostics")
+    labeled = [from_marks("The <bed> was soft", 1), from_marks("A <pool> with a view", 2)]
+    table = dilbert_hf.CategorySimilarity(["bed", "pool", "view"], ["a"], [[0.9], [0.2], [0.5]])
+    assert diagnostics.aspect_share(labeled) == 2 / 9
+    assert diagnostics.masks_in_aspects(table, labeled, alpha=0.1) == 0.5
+    gold = list(read_reviews(PHONES))
+    none, all_words = (diagnostics.scores_at_share(paper_run / "model", gold, x) for x in (0, 1))
+    assert none["recall"] < 0.02 < all_words["recall"]
 
 
 def test_an_in_domain_run_never_trains_on_a_scored_sentence(script, flags, tmp_path, monkeypatch):
     gold = list(read_reviews(PHONES))
     splits = {"laptops:train": gold, "laptops:test": gold[:10]}
-    monkeypatch.setattr(dilbert_hf, "read_reviews", splits.__getitem__, raising=False)
+    monkeypatch.setitem(vars(dilbert_hf), "read_reviews", splits.__getitem__)
     flags += ["--recipes", "cpp", "--pairs", "L-L", "--seeds", 0, "--learning-rate", 0.003]
     script("benchmark.py", *flags)
     ((cpp, finetune),) = (result["stages"] for result in results_in(tmp_path))
