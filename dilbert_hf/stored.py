@@ -5,13 +5,14 @@ file, and must not follow later changes.
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors.numpy import load_file
 
 from dilbert_hf.data.records import OVERALL, Aspect, Review
 from dilbert_hf.errors import DilbertError
@@ -137,43 +138,56 @@ class _LookedUp(Aspect):
         return {**super().to_dict(), "category": self.category}
 
 
-def upgraded_analysis(
-    state: Mapping[str, Any], folder: Path, tagger: str | None, adapting: str | None
-) -> dict[str, Any]:
-    """The state of the folder of `analyze`, given this run's `tagger` and options for `adapting`.
+def upgraded_analysis(state: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The state of the folder of `analyze`.
 
-    Version 1 knew its tagger only by a hash, and kept what it found only in `aspects.jsonl`. The
-    entry `records_are_reusable` says that this file has all that the tagger would find again.
+    Version 1 knew its tagger and its options only by hashes, which are kept under `former` until
+    the same are given again. What the tagger found was only in `aspects.jsonl`.
     """
     check_version("analysis folder", state["format_version"], folder)
     if state["format_version"] == VERSIONS["analysis folder"]:
         return dict(state)
-    from safetensors.numpy import load_file
-
-    def is_known_as(model: str, identity: str | None) -> bool:
-        return identify(model, [*MODEL_FILES, "categories.safetensors"]) == identity
-
-    def taxonomy_of(model: str) -> dict[str, Any]:
-        path = Path(model, "categories.safetensors")
-        about = load_file(path).get("about") if path.is_file() else None
-        return {} if about is None else json.loads(about.tobytes()).get("scheme", {})
-
-    own = str(folder / "tagger" / "model")
-    identity, release, *by_student = (state.get("extracted_with") or " ").split(" ")
-    if not (tagger or adapting) and "/" in identity:
-        tagger = identity  # a Hub id
-    is_own = is_known_as(own, identity) if Path(own).is_dir() else state["adapted_with"]
-    if identity and not (tagger or adapting or is_own):
-        raise DilbertError(f"{folder}: its report was made with --tagger; give that once more")
-    model = tagger or own
-    is_same = Path(model).is_dir() and is_known_as(model, identity)
-    has_student = is_same and is_known_as(model, state.get("distilled_from"))
-    is_as_adapted = adapting and fingerprint(taxonomy_of(own), adapting) == state["adapted_with"]
-    is_whole = is_same and release == "0.4.1" and not taxonomy_of(model).get("ignore")
+    own, identity = folder / "tagger" / "model", (state["extracted_with"] or "").split(" ")[0]
+    is_own = _former_identity(own) == identity if own.is_dir() else state["adapted_with"]
     return {
-        "tagger": str(Path(tagger).resolve()) if tagger and Path(tagger).exists() else tagger,
-        "adapted_with": fingerprint(adapting) if is_as_adapted else state["adapted_with"],
-        "distilled_from": identify(model) if has_student else None,
-        "uses_student": has_student and bool(by_student),
-        "records_are_reusable": is_whole and (has_student or not by_student),
+        "tagger": None if is_own or not identity else "the one that made its report",
+        "is_adapted": bool(state["adapted_with"]),
+        "former": {name: state[name] for name in state.keys() - {"format_version", "texts"}},
     }
+
+
+def was_adapted_with(former: Mapping[str, Any], tagger: Path, options: Mapping[str, Any]) -> bool:
+    described = json.dumps({"recipe": "default", "seed": 0, **options}, sort_keys=True, default=str)
+    return fingerprint(_former_taxonomy(tagger), described) == former["adapted_with"]
+
+
+def former_results(
+    former: Mapping[str, Any], tagger: Path, records: Iterable[Review]
+) -> tuple[dict[str, Any], Iterator[Review]]:
+    """What a folder of version 1 says of this tagger's student, and its records if they are whole.
+
+    They are the student's if `uses_student`, and they come without categories.
+    """
+    identity, release, *by_student = former["extracted_with"].split(" ")
+    is_same = _former_identity(tagger) == identity
+    has_student = is_same and former.get("distilled_from") == identity
+    is_whole = is_same and release == "0.4.1" and not _former_taxonomy(tagger).get("ignore")
+
+    def bare(review: Review) -> Review:
+        aspects = tuple(replace(a, category=None, merged_into=None) for a in review.aspects)
+        opinions = review.opinions and tuple(replace(o, category=None) for o in review.opinions)
+        return replace(review, aspects=aspects, opinions=opinions)
+
+    student = {"distilled_from": identify(str(tagger)), "uses_student": bool(by_student)}
+    is_usable = is_whole and (has_student or not by_student)
+    return student if has_student else {}, map(bare, records if is_usable else ())
+
+
+def _former_identity(tagger: Path) -> str:
+    return identify(str(tagger), [*MODEL_FILES, "categories.safetensors"])
+
+
+def _former_taxonomy(tagger: Path) -> dict[str, Any]:
+    path = tagger / "categories.safetensors"
+    about = load_file(path).get("about") if path.is_file() else None
+    return {} if about is None else json.loads(about.tobytes()).get("scheme", {})

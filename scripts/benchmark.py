@@ -176,11 +176,7 @@ def render(results: Sequence[Result], page: Path) -> None:
         return [label, result["model"].rpartition("/")[2], _rounded(result["words_read"])]
 
     def order(result: Result) -> Any:
-        return (
-            result["model"],
-            float(f"{result['words_read']:.2g}"),
-            [*RECIPES].index(result["recipe"]),
-        )
+        return result["model"], result["words_read"], [*RECIPES].index(result["recipe"])
 
     def of(split: str, part: str = "") -> str:
         runs = sorted((result for result in results if result["split"] == split), key=order)

@@ -93,16 +93,16 @@ def measure(args: argparse.Namespace, run: Result) -> Result:
         seed=run["seed"],
         eval=f"{name}:test" if scored is test else test + scored,
     )
-    taggers = {"general": adapted.started_from, "adapted": adapted.model}
+    taggers: dict[str, str | Path] = {"general": adapted.started_from, "adapted": adapted.model}
     if run["taught"]:
         known = set(map(wording, sentences_of(scored)))
         labels = [sentence for sentence in sentences_of(train) if wording(sentence) not in known]
         labels = random.Random(run["seed"]).sample(labels, min(run["taught"], len(labels)))
         taught = teach(adapted.started_from, labels, f"{folder}-taught", seed=run["seed"])
         taggers = {"general": adapted.started_from, "after_teaching": taught.model}
-    known = {"adapted": adapted.scores} if scored is test else {}
+    given = {"adapted": adapted.scores} if scored is test else {}
     scores = {
-        kind: (known.get(kind) or evaluate(tagger, scored))
+        kind: (given.get(kind) or evaluate(tagger, scored))
         | {"hard_sentences": hard_sentences_right(tagger)}
         for kind, tagger in taggers.items()
     }

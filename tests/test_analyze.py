@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import HOTEL_TEXTS, json_lines, python
+from helpers import HOTEL_TEXTS, PHONES, json_lines, python, record
 
 from dilbert_hf import AspectExtractor, DilbertError, analyze
 from dilbert_hf.data.categories import read_taxonomy
@@ -73,7 +73,7 @@ def test_one_command_then_new_rows_and_an_edit_together(dilbert, default_flags, 
     assert before[0].items() < terms(records()).items()
     assert all(path.read_bytes() == content for path, content in before[1].items())
     assert (categories_of("pool"), categories_of("bed")) == ({"swimming"}, {"xylophones"})
-    assert [record["at"] for record in records()] == list(table()["at"])
+    assert [found["at"] for found in records()] == list(table()["at"])
 
     assert "Keeping the tagger" in dilbert("analyze", "reviews.csv").err
     assert "Training" in dilbert("analyze", "reviews.csv", *default_flags, "--seed", 1).err
@@ -87,11 +87,11 @@ def test_an_edit_applies_with_any_tagger_and_reads_nothing_again(
     model = {"adapted": tagger, "general": general, "paper": paper_run / "model"}[kind]
     analyze("reviews.csv", tagger=model, settings={"similarity.vectors": tiny()})
     before, proposed = terms(records()), read_taxonomy(FOLDER / "categories.yaml").names
-    given = {aspect["category"] for record in records() for aspect in record["aspects"]}
+    given = {aspect["category"] for found in records() for aspect in found["aspects"]}
     assert set() < given - {"overall", "other"} <= {*proposed}
 
     read_texts.clear()
-    term = next(aspect["term"] for record in records() for aspect in record["aspects"])
+    term = next(aspect["term"] for found in records() for aspect in found["aspects"])
     edited = {"categories": {"xylophones": {"terms": [term]}, "rooms": {}}}
     (FOLDER / "categories.yaml").write_text(json.dumps(edited))
     assert analyze("reviews.csv").model == Path(model)
@@ -119,15 +119,38 @@ def test_the_categories_that_changed_last_apply_and_no_edit_is_lost(tagger, writ
     file = write("mine.yaml", "room: {terms: [pool]}\nbar:\n")
     analyze("reviews.csv", tagger=tagger, categories=file)
     file.write_text("room:\nbar: {terms: [pool]}\n")
-    analyze("reviews.csv")
+    analyze("reviews.csv", categories=file)
     assert categories_of("pool") == {"bar"}
     (FOLDER / "categories.yaml").write_text(EDITED)
     analyze("reviews.csv", categories=file)
     assert categories_of("pool") == {"swimming"}
-    analyze("reviews.csv", categories="pool,bar")
-    analyze("reviews.csv")
-    assert categories_of("pool") == {"pool"}
-    assert (FOLDER / "earlier-categories.yaml").read_text() == EDITED
+    for given, expected in [
+        ("pool,bar", "pool"),
+        (FOLDER / "earlier-categories-1.yaml", "swimming"),
+    ]:
+        analyze("reviews.csv", categories=given)
+        analyze("reviews.csv")
+        assert categories_of("pool") == {expected}
+    assert [path.read_text() for path in FOLDER.glob("earlier-*")] == [EDITED]
+
+
+def test_the_folder_remembers_how_its_file_is_read(tagger):
+    Path("polish.txt").write_text("Śniadanie było zimne.\n", "cp1250")
+    analyze("polish.txt", "analysis", tagger=tagger, encoding="cp1250")
+    analyze("polish.txt", "analysis")
+    Path("again.txt").write_text("Śniadanie było zimne.\n", "utf-8")
+    analyze("again.txt", "analysis")
+    assert [found["text"] for found in records("analysis")] == ["Śniadanie było zimne."]
+
+
+def test_the_options_for_adapting_are_remembered_and_a_source_is_asked_for(dilbert, tiny):
+    settings = {"similarity.vectors": tiny(), "finetune.max_steps": 2}
+    options = {"model": tiny(), "settings": settings, "categories": "room,pool"}
+    analyze("reviews.csv", source=PHONES, **options)
+    assert "Keeping" in dilbert("analyze", "reviews.csv", "--seed", 0, "--recipe", "default").err
+    assert "--source again" in dilbert("analyze", "reviews.csv", "--seed", 1, status=1).err
+    (stage,) = record(analyze("reviews.csv", source=PHONES).model)["stages"]
+    assert (stage["seed"], stage["outcome"]["steps"]) == (1, 2)
 
 
 def test_the_folder_remembers_its_tagger_and_its_columns(
@@ -141,13 +164,13 @@ def test_the_folder_remembers_its_tagger_and_its_columns(
     dilbert("analyze", "reviews.csv", "--tagger", "other")
     by_other = {path: path.read_bytes() for path in FOLDER.glob("*.*") if path.is_file()}
     assert terms(records()) != terms(adapted)
-    assert "no date" in dilbert("analyze", "reviews.csv").err
+    assert "no date" in dilbert("analyze", "reviews.csv", *default_flags).err
     assert all(path.read_bytes() == content for path, content in by_other.items())
     assert "<title>Ours" in (FOLDER / "report.html").read_text("utf-8")
     assert set(pd.read_csv(FOLDER / "summary.csv")["group"].dropna()) == {1, 2, 3, 4, 5}
 
     shutil.rmtree(other)
-    assert "is gone" in dilbert("analyze", "reviews.csv", status=1).err
+    assert "--tagger again" in dilbert("analyze", "reviews.csv", status=1).err
     read_texts.clear()
     dilbert("analyze", "reviews.csv", "--tagger", "")
     assert (records(), read_texts) == (adapted, [])
@@ -163,6 +186,7 @@ def test_reviews_that_left_the_export_are_set_aside_and_may_come_back(tagger, re
     assert analyze(HOTEL_TEXTS[:2]).findings["reviews"] == 2
     assert "38 earlier reviews are not in this file" in caplog.text
     assert json_lines(Path("analysis/dropped.jsonl").read_text()) == whole[2:]
+    assert analyze(HOTEL_TEXTS[20:]).findings["reviews"] == 20
     analyze(HOTEL_TEXTS)
     assert (records("analysis"), read_texts) == (whole, [])
     assert not Path("analysis/dropped.jsonl").exists()
@@ -187,7 +211,7 @@ def test_a_killed_run_resumes_and_the_old_records_stay_until_then(tagger, read_t
             analyze("reviews.csv")
     assert records() == before
     analyze("reviews.csv")
-    assert read_texts == [record["text"] for record in records()] == HOTEL_TEXTS
+    assert read_texts == [found["text"] for found in records()] == HOTEL_TEXTS
 
 
 def test_flags_overrule_the_columns_found_and_a_pipe_will_do(dilbert, tagger, monkeypatch):

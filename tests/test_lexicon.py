@@ -115,6 +115,6 @@ def test_proposals_group_terms_by_meaning():
 
 
 def test_a_persons_name_is_never_proposed():
-    said = ["Zelda was rude.", "We liked Zelda.", "Staff were kind.", "The staff, the TV."]
-    groups = [["zelda"], ["agent zelda", "staff"], ["tv"]]
+    said = ["Zelda was rude.", "We liked McKenzie.", "Staff were kind.", "The staff, the TV."]
+    groups = [["mckenzie"], ["agent zelda", "staff"], ["tv"]]
     assert without_proper_names(groups, said) == [["staff"], ["tv"]]

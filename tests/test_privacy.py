@@ -85,8 +85,10 @@ def test_an_analysis_is_pushed_as_its_tagger_with_todays_names(
     dilbert(*command, *default_flags, "--categories", f"rooms,{NAME}")
     (folder / "categories.yaml").write_text("rooms:\nstaff:\n")
     dilbert(*command)
-    shared = pushed(hub, folder, tmp_path / "tagger")
-    assert AspectExtractor.from_pretrained(shared).categories == ["rooms", "staff"]
+    for name, given in [("whole", folder), ("part", folder / "tagger" / "model")]:
+        shared = pushed(hub, given, tmp_path / name)
+        assert AspectExtractor.from_pretrained(shared).categories == ["rooms", "staff"]
+    assert "by name: rooms, staff." in dilbert("push", folder, "me/tagger", "--dry-run").err
 
 
 @pytest.mark.parametrize(

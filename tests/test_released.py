@@ -97,7 +97,15 @@ def test_an_analysis_gives_the_same_report_and_reads_nothing_again(
 
 def test_an_analysis_that_knew_its_tagger_only_by_a_hash_asks_for_it(dilbert, released_files):
     released_files("ea38cfa")
-    assert "give that once more" in dilbert(*ANALYZE, "analysis-by-tagger", status=1).err
+    dilbert(*ANALYZE, "analysis-by-tagger", "--tagger", "adapted/modle", status=1)
+    assert "give its --tagger again" in dilbert(*ANALYZE, "analysis-by-tagger", status=1).err
+
+
+def test_an_analysis_adapts_again_only_for_other_options(dilbert, released_files, default_flags):
+    released_files("ea38cfa")
+    dilbert(*ANALYZE, "analysis")
+    assert "Keeping" in dilbert(*ANALYZE, "analysis", *AS_THEN).err
+    assert "Adapting" in dilbert(*ANALYZE, "analysis", *AS_THEN, "--seed", 1).err
 
 
 def test_a_marked_audit_gives_the_same_result(dilbert, released_files):

@@ -104,9 +104,10 @@ def count_tagged_terms(tagged: Sequence[Review], least: int = 2) -> Counter[str]
 def without_proper_names(groups: list[list[str]], sentences: Sequence[str]) -> list[list[str]]:
     """A category's name is shared with the tagger, so it must not be a person's."""
     uses = Counter(text[start:end] for text in sentences for start, end in word_spans(text))
+    capitalised = Counter(w.lower() for w in uses.elements() if w[0].isupper() and not w.isupper())
 
     def is_name(word: str) -> bool:
-        return word != word.title() and uses[word.title()] > 9 * (uses[word] + uses[word.upper()])
+        return capitalised[word] > 4 * (uses[word] + uses[word.upper()])
 
     kept = ([t for t in terms if not any(map(is_name, lowercase_words(t)))] for terms in groups)
     return list(filter(None, kept))

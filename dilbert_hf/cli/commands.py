@@ -151,7 +151,7 @@ COMMANDS = {
         show="folder",
     ),
     "push": Command(
-        "Share a checkpoint and its card on the Hub, without any word of your reviews.",
+        "Share a checkpoint and its card on the Hub, in a private repository by default.",
         "workflows.pushing:push",
         positional=2,
     ),

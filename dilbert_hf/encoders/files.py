@@ -35,13 +35,26 @@ def model_file(model: str, file: str, **hub_options: Any) -> Path | None:
         raise DilbertError(f"{model}: cannot load the model: {NO_SUCH_MODEL}") from error
 
 
-def hub_commit(model: str, revision: str | None = None) -> str | None:
+def hub_commit(model: str) -> str | None:
     """The commit that a Hub id stands for now, and None for a folder."""
     if Path(model).exists():
         return None
-    if not (config := model_file(model, "config.json", revision=revision)):
+    if not (config := model_file(model, "config.json")):
         raise DilbertError(f"{model}: cannot load the model: {NO_SUCH_MODEL}")
     return config.parent.name  # the cache has a folder for each commit
+
+
+def local_copy(model: str) -> str:
+    """A folder as it is, and for a Hub id the cache's folder of its latest commit."""
+    if not (commit := hub_commit(model)):
+        return model
+    from huggingface_hub import snapshot_download
+
+    try:
+        patterns = ["*.json", "*.safetensors", "*.txt", "*.model", "pytorch_model*.bin"]
+        return str(snapshot_download(model, revision=commit, allow_patterns=patterns))
+    except (OSError, ValueError) as error:
+        raise DilbertError(f"{model}: cannot get all its files from the Hub; try again") from error
 
 
 def _is_known_to_lack(model: str, file: str, options: dict[str, Any]) -> bool:

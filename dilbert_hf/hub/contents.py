@@ -1,6 +1,7 @@
 """What a push sends: an allow-list of files, with no word of the user's reviews in them."""
 
 import json
+import logging
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -16,6 +17,8 @@ from dilbert_hf.hub.card import CARD_NAME, PLACEHOLDER, is_edited, render_card
 from dilbert_hf.hub.record import FILE_NAME as RECORD_NAME
 from dilbert_hf.hub.record import is_checkpoint_file, is_whole_checkpoint, new_record, read_record
 from dilbert_hf.tagging.config import TaggerConfig
+
+logger = logging.getLogger(__name__)
 
 
 def files_to_share(
@@ -42,6 +45,9 @@ def files_to_share(
             embeddings = _embeddings(folder, config["vocab_size"])
             tokenizer = plain_tokenizer(folder / "tokenizer.json")
             shared[CATEGORIES_NAME] = categories.shareable(embeddings, tokenizer).to_bytes()
+            logger.info(
+                "Its categories are sent by name: %s.", ", ".join(categories.taxonomy.names)
+            )
             # Only today's names: one may have been changed because it was private.
             record["categories"], entry["categories"] = categories.taxonomy.names, []
             for stage in record["stages"]:

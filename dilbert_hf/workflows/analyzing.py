@@ -5,35 +5,22 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.categories.model import CategoryModel
-from dilbert_hf.data.categories import TAXONOMY_FILE, Categories, Taxonomy, read_taxonomy
-from dilbert_hf.data.errors import NoSuchColumn
+from dilbert_hf.data.categories import Categories, read_taxonomy
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.sources import split_sources
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.store import Store
-from dilbert_hf.fingerprints import fingerprint
+from dilbert_hf.fingerprints import identify
 from dilbert_hf.launch import process_count
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.report import DEFAULT_TITLE
-from dilbert_hf.workflows.adapting import adapt
 from dilbert_hf.workflows.analysis.categories import category_model, chosen_taxonomy
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
-from dilbert_hf.workflows.analysis.reviews import copy_reviews
-from dilbert_hf.workflows.analysis.tagger import (
-    Model,
-    choose_reader,
-    named_tagger,
-    remember_tagger,
-    tag_unread,
-    take_over_records,
-)
-from dilbert_hf.workflows.extracting import listing_rejects, write_records
-from dilbert_hf.workflows.planning import Plan
+from dilbert_hf.workflows.analysis.reviews import read_once
+from dilbert_hf.workflows.analysis.tagger import choose_reader, choose_tagger, tag_unread
+from dilbert_hf.workflows.extracting import listing_rejects
 from dilbert_hf.workflows.reporting import write_report
 from dilbert_hf.writing import check_distinct, lies_within
 
@@ -99,20 +86,14 @@ def analyze(
     if process_count() > 1:
         raise DilbertError("analyze runs in one process; launch adapt and extract on several")
     given, tagger = Input.of(reviews, **reading), None if tagger is None else os.fspath(tagger)
-    # Both are read twice.
-    source, categories = (list(x) if isinstance(x, Iterator) else x for x in (source, categories))
-    if categories is not None:
-        read_taxonomy(categories)  # a mistake is reported at once
+    taxonomy = None if categories is None else read_taxonomy(categories)
+    source = list(source) if isinstance(source, Iterator) else source  # it is read twice
     adapting = _given(source=source, model=model, recipe=recipe, settings=settings or None)
     adapting |= _given(seed=seed, language=language)
     trains = any(not name.startswith("similarity.") for name in settings or ())
-    trains |= source is not None or bool(model) or recipe not in (None, DEFAULT_RECIPE)
-    if tagger and trains:
+    if tagger and (trains or source is not None or model or recipe not in (None, DEFAULT_RECIPE)):
         raise DilbertError("--tagger is used as it is, so the flags for adapting do not go with it")
-    options = given.options
-    choices = _given(text_column=options.text_column, id_column=options.id_column, date=date)
-    choices |= _given(rating=rating, by=by, date_order=date_order, title=title)
-    choices |= _given(keep_columns=list(options.keep_columns) or None)
+    choices = _given(date=date, rating=rating, by=by, date_order=date_order, title=title)
     path, rejects = Path(output or _default_folder(given)), Path(rejects) if rejects else None
     check_distinct(given.places, [path])
     check_distinct(given.places, [rejects])
@@ -120,34 +101,34 @@ def analyze(
         raise DilbertError(f"{path}: holds the reviews themselves; name another --output")
 
     with AnalysisFolder.claim(path) as folder:
-        folder.load(tagger, _described(adapting) if adapting and not tagger else None)
-        take_over_records(folder)
-        lengths, columns = _read(folder, given, choices, rejects)
-        named = named_tagger(folder, "" if trains else tagger)
-        taxonomy = chosen_taxonomy(folder, categories)
-        chosen = named or _adapted(folder, taxonomy, adapting)
+        with listing_rejects(rejects) as on_bad_record:
+            lengths, columns = read_once(folder, given, choices, on_bad_record)
+        taxonomy = chosen_taxonomy(folder, taxonomy)
+        tagger = choose_tagger(folder, tagger, adapting, taxonomy)
+        folder.take_over_records(tagger)
 
-        reader = choose_reader(folder, chosen, lengths, distil, seed or 0)
-        with Store.open(folder.store, reader.identity) as store:
+        reader = choose_reader(folder, tagger, lengths, distil, seed or 0)
+        with Store.open(folder.store, identify(reader)) as store:
             tag_unread(folder, reader, store, lengths)
-            remember_tagger(folder, chosen, reader)
-            learn = partial(_learnt, folder, chosen, adapting)
-            categorize = category_model(folder, chosen, taxonomy, learn).categorizer()
-            records = (categorize(store.filled(review)) for review in records_in(folder.reviews))
-            write_records(records, folder.aspects, folder.work)
+            records = map(store.filled, records_in(folder.reviews))
+            if applied := category_model(folder, tagger, taxonomy, adapting):
+                records = map(applied.categorizer(), records)
+            folder.replace_records(records, lengths)
 
-        page, _, findings = write_report(
+        findings = path / "findings.json"
+        if not audit and findings.exists() and b'"audit": {' in findings.read_bytes():
+            logger.info("The audit is left off the report, since it may be of other results.")
+        page, *_ = write_report(
             folder.aspects,
             path / "report.html",
             csv=path / "summary.csv",
-            findings=path / "findings.json",
+            findings=findings,
             date_order=folder.state.choices.get("date_order"),
             audit=audit,
             title=folder.state.choices.get("title") or DEFAULT_TITLE,
             **columns,
         )
-    content = json.loads(findings.read_bytes())
-    return Analysis(path, page, folder.aspects, Path(chosen.name), content)
+    return Analysis(path, page, folder.aspects, Path(tagger), json.loads(findings.read_bytes()))
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -157,53 +138,3 @@ def _given(**options: Any) -> dict[str, Any]:
 def _default_folder(given: Input) -> str:
     name = Path(given.places[0]).name.removesuffix(".gz") if len(given.places) == 1 else ""
     return "analysis" if name in ("", "-", "..") else f"{Path(name).stem}-analysis"
-
-
-def _read(
-    folder: AnalysisFolder, given: Input, choices: dict[str, Any], rejects: Path | None
-) -> tuple[dict[bytes, int], dict[str, Any]]:
-    earlier = {name: value for name, value in folder.state.choices.items() if name not in choices}
-    try:
-        with listing_rejects(rejects) as on_bad_record:
-            lengths, columns = copy_reviews(given, earlier | choices, folder.reviews, on_bad_record)
-    except NoSuchColumn as error:
-        for name, value in earlier.items():
-            if any(repr(x) in error.cause for x in (value if isinstance(value, list) else [value])):
-                flag = f"--{name.replace('_', '-')}"
-                error.cause += f'; the folder remembers it as {flag}, so give another or {flag} ""'
-        raise
-    folder.take_reviews(lengths)
-    folder.remember(choices=earlier | choices)
-    return lengths, columns
-
-
-def _described(adapting: dict[str, Any]) -> str:
-    """The options for adapting, with the content of the user's own sources."""
-    on_general, others = split_sources(adapting.get("source"))
-    labels = [review.to_dict() for each in others for review in each.labeled("train")]
-    facts = {"recipe": DEFAULT_RECIPE, "seed": 0, **adapting, "source": (on_general, labels)}
-    return json.dumps(facts, sort_keys=True, default=str)
-
-
-def _adapted(folder: AnalysisFolder, taxonomy: Taxonomy | None, adapting: dict[str, Any]) -> Model:
-    """More reviews or other categories are no reason to adapt again: old figures would shift."""
-    model, key = folder.own_tagger, fingerprint(_described(adapting))
-    is_finished = folder.state.adapted_with and model.is_dir()
-    if is_finished and (not adapting or key == folder.state.adapted_with):
-        logger.info("Keeping the tagger in %s.", model)
-    else:
-        logger.info("Adapting a tagger to these reviews.")
-        adapt(Input.of(folder.reviews), taxonomy, model.parent, **adapting)
-        folder.remember(adapted_with=key)
-        (model.parent / TAXONOMY_FILE).unlink(missing_ok=True)  # the one to edit is the folder's
-    return Model(str(model))
-
-
-def _learnt(
-    folder: AnalysisFolder, tagger: Model, adapting: dict[str, Any], taxonomy: Taxonomy | None
-) -> CategoryModel:
-    """For a tagger that brings no word vectors of its own, as `adapt` would have made them."""
-    return Plan(**adapting).preview(
-        Input.of(folder.reviews),
-        lambda _, text: text.category_model(taxonomy or text.proposals(tagger.name), tagger.name),
-    )

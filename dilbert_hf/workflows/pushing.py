@@ -8,7 +8,6 @@ from dilbert_hf.hub.contents import files_to_share
 from dilbert_hf.hub.upload import Destination
 from dilbert_hf.workflows.analysis.categories import last_applied
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
-from dilbert_hf.workflows.analysis.tagger import Model
 
 
 def push(
@@ -34,9 +33,11 @@ def push(
 
 def _checkpoint(folder: Path) -> tuple[Path, CategoryModel | None]:
     """A run's folder stands for its tagger, and an analysis for its tagger and its categories."""
-    if not (analysis := AnalysisFolder(folder)).work.is_dir():
-        return folder / "model" if (folder / "model" / "config.json").is_file() else folder, None
-    tagger = analysis.load().tagger or str(analysis.own_tagger)
-    if analysis.state.tagger and not Path(tagger).is_absolute():
-        raise DilbertError(f"{folder}: its tagger is already on the Hub, as {tagger}")
-    return Path(tagger), last_applied(analysis, Model(tagger))
+    checkpoint = folder / "model" if (folder / "model" / "config.json").is_file() else folder
+    if not (analysis := AnalysisFolder.around(folder)):
+        return checkpoint, None
+    if analysis.path == folder.resolve():
+        checkpoint = Path(analysis.state.tagger or analysis.own_tagger)
+        if not checkpoint.is_dir():
+            raise DilbertError(f"{folder}: its tagger is not there; run `dilbert analyze` first")
+    return checkpoint, last_applied(analysis, str(checkpoint))

@@ -20,7 +20,7 @@ class Run:
     model: Path  # the checkpoint, for `from_pretrained`
     scores: dict[str, Any] | None = None  # as `evaluate` gives them, if labels to score were given
     hub_url: str | None = None
-    started_from: str | None = None  # the general tagger, or the encoder that was fine-tuned
+    started_from: str = ""  # the general tagger, or the encoder that was fine-tuned
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,10 @@ from pydantic import BaseModel
 from dilbert_hf.data.categories import TAXONOMY_FILE
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.fingerprints import text_digest
-from dilbert_hf.stored import VERSIONS, upgraded_analysis
+from dilbert_hf.extraction.store import Store
+from dilbert_hf.fingerprints import identify, text_digest
+from dilbert_hf.stored import VERSIONS, former_results, upgraded_analysis
+from dilbert_hf.workflows.extracting import write_records
 from dilbert_hf.writing import claiming, replacing
 
 logger = logging.getLogger(__name__)
@@ -26,15 +29,14 @@ _LEAST_OVERLAP = 0.1  # an export of the last ninety days shares only part with 
 class State(BaseModel):
     format_version: int = VERSIONS["analysis folder"]
     choices: dict[str, Any] = {}  # of columns, and of what the page shows
-    tagger: str | None = None  # a folder or a Hub id; None for the one that was adapted here
-    commit: str | None = None  # of a tagger on the Hub
-    adapted_with: str | None = None  # a fingerprint of the options, once adapting is finished
+    tagger: str | None = None  # a folder; None for the one that is adapted here
+    adapting: dict[str, Any] = {}  # the options for that one
+    is_adapted: bool = False
     distilled_from: str | None = None  # the tagger that taught the student
     uses_student: bool = False
-    categories_given: str | None = None  # a fingerprint of the last --categories,
-    categories_file: str | None = None  # and its file
+    categories_given: str | None = None  # a fingerprint of the last --categories
     categories_for: str | None = None  # the tagger for which the category model was made
-    records_are_reusable: bool = False  # the store is yet to take over those of `aspects`
+    former: dict[str, Any] = {}  # what is left of an earlier version's state
 
 
 class AnalysisFolder:
@@ -42,47 +44,52 @@ class AnalysisFolder:
         self.path = path
         self.work = path / _WORK
         self.aspects = path / "aspects.jsonl"
+        self.dropped = path / "dropped.jsonl"
         self.taxonomy = path / TAXONOMY_FILE
         self.own_tagger = path / "tagger" / "model"
         self.student = path / "student"
         self.store = self.work / "found.sqlite"
         self.reviews = self.work / "reviews.jsonl"  # so that the input is read only once
-        self.state = State()
+        self.state = self._stored_state()
 
     @classmethod
     @contextmanager
     def claim(cls, path: Path) -> Iterator["AnalysisFolder"]:
-        folder = cls(path)
         with claiming(path, _WORK):
+            folder = cls(path)
             try:
                 yield folder
             finally:
                 folder.reviews.unlink(missing_ok=True)
 
-    def load(self, tagger: str | None = None, adapting: str | None = None) -> State:
-        """A folder of an earlier release may need this run's options to tell what it holds."""
-        if (path := self.work / "state.json").exists():
-            try:
-                stored = upgraded_analysis(
-                    json.loads(path.read_bytes()), self.path, tagger, adapting
-                )
-                self.state = State.model_validate(stored)
-            except DilbertError:
-                raise
-            except (ValueError, LookupError, TypeError) as error:
-                advice = "delete it, and give the tagger and the columns again"
-                raise DilbertError(f"{path}: is damaged; {advice}") from error
-        return self.state
+    @classmethod
+    def around(cls, path: Path) -> "AnalysisFolder | None":
+        """The one that `path` is, or whose own tagger it is."""
+        path = path.resolve()
+        for depth, parts in enumerate([(), ("tagger",), ("tagger", "model")]):
+            top = Path(*path.parts[: len(path.parts) - depth])
+            if top.joinpath(*parts) == path and (top / _WORK).is_dir():
+                return cls(top)
+        return None
 
     def remember(self, **facts: object) -> None:
         self.state = self.state.model_copy(update=facts)
         with replacing(self.work / "state.json") as draft:
             draft.write_text(self.state.model_dump_json(), encoding="utf-8")
 
-    def take_reviews(self, digests: Collection[bytes]) -> None:
+    def take_over_records(self, tagger: str) -> None:
+        """Into the store, if an earlier version extracted them."""
+        if (former := self.state.former).get("extracted_with"):
+            student, records = former_results(former, Path(tagger), records_in(self.aspects))
+            reader = str(self.student) if student.get("uses_student") else tagger
+            with Store.open(self.store, identify(reader)) as store:
+                store.add(records)
+            self.remember(former=former | {"extracted_with": None}, **student)
+
+    def check_reviews(self, digests: Collection[bytes]) -> None:
         """Other reviews would silently get this folder's categories and tagger, so are refused."""
         listing, now = self.work / "digests", set(digests)
-        earlier = {text_digest(review.text) for review in records_in(self.aspects)}
+        earlier = {text_digest(review.text) for review in self._all_records()}
         if not earlier and listing.exists() and self.own_tagger.parent.exists():  # after a kill
             content = listing.read_bytes()
             earlier = {content[n : n + _DIGEST_SIZE] for n in range(0, len(content), _DIGEST_SIZE)}
@@ -92,29 +99,37 @@ class AnalysisFolder:
                 "give this one's model as --tagger if the reviews are of the same kind"
             )
         listing.write_bytes(b"".join(now))
-        if earlier - now or (self.path / "dropped.jsonl").exists():
-            self._set_aside_all_but(now)
 
-    def _set_aside_all_but(self, digests: Collection[bytes]) -> None:
-        """The report is of the file as it is now, but the export may have been overwritten."""
-        path = self.path / "dropped.jsonl"
+    def replace_records(self, records: Iterable[Review], digests: Collection[bytes]) -> None:
+        """Reviews that have left the file are set aside, since its export may be overwritten."""
+        write_records(records, draft := self.work / self.aspects.name, self.work)
         gone = {
             (review.id, digest): review.to_json_line()
-            for file in (path, self.aspects)
-            for review in records_in(file)
+            for review in self._all_records()
             if (digest := text_digest(review.text)) not in digests
         }
+        if gone:
+            with replacing(self.dropped) as lines:
+                lines.write_bytes(b"".join(gone.values()))
+            said = "%s earlier reviews are not in this file, so the report drops them; see %s."
+            logger.warning(said, f"{len(gone):,}", self.dropped)
+        draft.replace(self.aspects)
         if not gone:
-            path.unlink(missing_ok=True)
-            return
-        with replacing(path) as draft:
-            draft.write_bytes(b"".join(gone.values()))
-        logger.warning(
-            "%s earlier reviews are not in this file, so the report drops them. Their records are "
-            "kept in %s.",
-            f"{len(gone):,}",
-            path,
-        )
+            self.dropped.unlink(missing_ok=True)
+
+    def _all_records(self) -> Iterator[Review]:
+        return chain(records_in(self.dropped), records_in(self.aspects))
+
+    def _stored_state(self) -> State:
+        if not (path := self.work / "state.json").exists():
+            return State()
+        try:
+            return State.model_validate(upgraded_analysis(json.loads(path.read_bytes()), self.path))
+        except DilbertError:
+            raise
+        except (ValueError, LookupError, TypeError) as error:
+            advice = "delete it, and give the tagger and the columns again"
+            raise DilbertError(f"{path}: is damaged; {advice}") from error
 
 
 def records_in(path: Path) -> Iterator[Review]:

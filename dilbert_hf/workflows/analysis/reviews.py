@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from dilbert_hf.data.errors import listed
+from dilbert_hf.data.errors import NoSuchColumn, listed
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.reading import OnBadRecord
 from dilbert_hf.data.records import RECORD_KEYS
@@ -16,8 +16,12 @@ from dilbert_hf.report.columns import check_readable
 from dilbert_hf.report.dates import read_dates
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
 from dilbert_hf.report.ratings import read_ratings
+from dilbert_hf.workflows.analysis.folder import AnalysisFolder
 
 logger = logging.getLogger(__name__)
+
+_OF_THE_FILE = ("format", "encoding", "part")
+_READING = (*_OF_THE_FILE, "text_column", "id_column", "keep_columns")
 
 
 @dataclass
@@ -43,7 +47,29 @@ class _Columns:
         return list(self.taken.values())
 
 
-def copy_reviews(
+def read_once(
+    folder: AnalysisFolder, given: Input, choices: dict[str, Any], on_bad_record: OnBadRecord | None
+) -> tuple[dict[bytes, int], dict[str, Any]]:
+    """As `_copy`, with the choices that the folder remembers, unless others are given."""
+    options, earlier = vars(given.options), dict(folder.state.choices)
+    choices = choices | {x: options[x] for x in _READING if options[x] not in (None, (), [])}
+    if earlier.pop("file", None) != given.name:  # these do not hold for another file
+        earlier = {name: value for name, value in earlier.items() if name not in _OF_THE_FILE}
+    try:
+        lengths, columns = _copy(given, earlier | choices, folder.reviews, on_bad_record)
+    except NoSuchColumn as error:
+        for name in earlier.keys() - choices.keys():
+            values = earlier[name] if isinstance(earlier[name], list) else [earlier[name]]
+            if any(f"column {value!r}" in error.cause for value in values):
+                flag = f"--{name.replace('_', '-')}"
+                error.cause += f'; the folder remembers it as {flag}, so give another or {flag} ""'
+        raise
+    folder.check_reviews(lengths)
+    folder.remember(choices=earlier | choices | {"file": given.name})
+    return lengths, columns
+
+
+def _copy(
     given: Input, choices: Mapping[str, Any], copy: Path, on_bad_record: OnBadRecord | None
 ) -> tuple[dict[bytes, int], dict[str, str]]:
     """Each distinct text's length by its digest, and the column that was taken for each role.
@@ -52,14 +78,10 @@ def copy_reviews(
     """
     columns = _Columns({role: choices.get(role) for role in ("date", "rating", "by")})
     named = [*filter(None, [*choices.get("keep_columns", ()), *columns.asked.values()])]
-    options = replace(
-        given.options,
-        labels="ignore",
-        text_column=choices.get("text_column") or None,
-        id_column=choices.get("id_column") or None,
-        keep_columns=named,
-        keep_also=columns.choose,
-    )
+    reading: dict[str, Any] = {name: choices.get(name) or None for name in _READING} | {
+        "keep_columns": named
+    }
+    options = replace(given.options, labels="ignore", keep_also=columns.choose, **reading)
     lengths: dict[bytes, int] = {}
     values: dict[str, list[str]] = {}
     with copy.open("wb") as file:
