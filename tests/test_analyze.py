@@ -149,7 +149,10 @@ def test_the_options_for_adapting_are_remembered_and_a_source_is_asked_for(dilbe
     analyze("reviews.csv", source=PHONES, **options)
     assert "Keeping" in dilbert("analyze", "reviews.csv", "--seed", 0, "--recipe", "default").err
     assert "--source again" in dilbert("analyze", "reviews.csv", "--seed", 1, status=1).err
-    (stage,) = record(analyze("reviews.csv", source=PHONES).model)["stages"]
+    with pytest.raises(DilbertError, match="cannot load"):
+        analyze("reviews.csv", source=PHONES, model="mistyped/encoder")
+    assert "Keeping" in dilbert("analyze", "reviews.csv").err
+    (stage,) = record(analyze("reviews.csv", source=PHONES, seed=1).model)["stages"]
     assert (stage["seed"], stage["outcome"]["steps"]) == (1, 2)
 
 

@@ -21,7 +21,6 @@ from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
 from dilbert_hf.workflows.analysis.reviews import read_once
 from dilbert_hf.workflows.analysis.tagger import choose_reader, choose_tagger, tag_unread
 from dilbert_hf.workflows.extracting import listing_rejects
-from dilbert_hf.workflows.reporting import write_report
 from dilbert_hf.writing import check_distinct, lies_within
 
 logger = logging.getLogger(__name__)
@@ -99,6 +98,9 @@ def analyze(
     check_distinct(given.places, [rejects])
     if any(lies_within(Path(place), path) for place in given.places):
         raise DilbertError(f"{path}: holds the reviews themselves; name another --output")
+
+    # Bad input is reported before this slow import.
+    from dilbert_hf.workflows.reporting import write_report
 
     with AnalysisFolder.claim(path) as folder:
         with listing_rejects(rejects) as on_bad_record:

@@ -42,9 +42,18 @@ def choose_tagger(
         is_own = Path(name).resolve() == folder.own_tagger.resolve()
         folder.remember(tagger=None if is_own else str(Path(name).resolve()))
         return name
-    if _take_options(folder, adapting) or given == "":
-        folder.remember(tagger=None)
-    if name := folder.state.tagger or "":
+    before = folder.state
+    try:
+        if _take_options(folder, adapting) or given == "":
+            folder.remember(tagger=None)
+        return _kept(folder) or _adapted(folder, adapting, taxonomy)
+    except DilbertError:  # a mistyped option must not be remembered
+        folder.remember(**dict(before))
+        raise
+
+
+def _kept(folder: AnalysisFolder) -> str | None:
+    if name := folder.state.tagger:
         if not Path(name).is_dir():
             raise DilbertError(f"{folder.path}: give its --tagger again, since {name} is not there")
         logger.info('Keeping the tagger %s; --tagger "" goes back to adapting.', name)
@@ -52,6 +61,10 @@ def choose_tagger(
     if folder.state.is_adapted and folder.own_tagger.is_dir():
         logger.info("Keeping the tagger in %s.", folder.own_tagger)
         return str(folder.own_tagger)
+    return None
+
+
+def _adapted(folder: AnalysisFolder, adapting: dict[str, Any], taxonomy: Taxonomy | None) -> str:
     options = folder.state.adapting | adapting
     if "source" not in adapting and options.pop("source", None) not in (None, _DEFAULTS["source"]):
         raise DilbertError(f"{folder.path}: give its --source again, or --source general")
@@ -64,10 +77,8 @@ def choose_tagger(
 
 def _checked(name: str) -> str:
     """Loading explains what is wrong, but is slow, so only a doubtful folder is loaded."""
-    config = Path(name, "config.json")
-    if not (config.is_file() and Path(name, "model.safetensors").is_file()) or (
-        b"TokenClassification" not in config.read_bytes()
-    ):
+    is_whole = all(Path(name, file).is_file() for file in ("config.json", "model.safetensors"))
+    if not (is_whole and b"TokenClassification" in Path(name, "config.json").read_bytes()):
         AspectExtractor.from_pretrained(name)
     return name
 
@@ -76,11 +87,11 @@ def _take_options(folder: AnalysisFolder, given: dict[str, Any]) -> bool:
     """Remember them, and tell whether any has changed. A source is remembered by its content."""
     on_general, others = split_sources(given.get("source"))
     source = on_general, [review.to_dict() for each in others for review in each.labeled("train")]
-    options = json.loads(json.dumps(given | {"source": None}, default=str))
-    options |= {"source": fingerprint(source)}
-    options = {name: options[name] for name in given}
-    if Path(options.get("model") or "\0").exists():
-        options["model"] = str(Path(options["model"]).resolve())
+    options = json.loads(json.dumps(given, default=str))
+    if "source" in given:
+        options["source"] = fingerprint(source)
+    if "model" in given and Path(given["model"]).exists():
+        options["model"] = str(Path(given["model"]).resolve())
     state = folder.state
     is_changed = any(value != (_DEFAULTS | state.adapting).get(x) for x, value in options.items())
     if given and state.former.get("adapted_with") and not state.adapting:
