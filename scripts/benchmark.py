@@ -178,16 +178,22 @@ def render(results: Sequence[Result], page: Path) -> None:
     def order(result: Result) -> Any:
         return result["model"], result["words_read"], [*RECIPES].index(result["recipe"])
 
-    def of(split: str, part: str = "") -> str:
+    def of(split: str, part: str = "", pairs: Sequence[str] = PAPER_PAIRS) -> str:
         runs = sorted((result for result in results if result["split"] == split), key=order)
         parts = ((r, r["scores"].get(part) if part else r["scores"]) for r in runs)
         scores = ((row(r), r["pair"], own["f1"]) for r, own in parts if own)
         heading = ["Recipe", "Encoder", "Words that CMLM read"]
-        return table(heading, {pair: [pair] for pair in PAIRS}, scores)
+        return table(heading, {pair: [pair] for pair in pairs}, scores)
 
-    tables = {"pairs": of("test"), "without_names": of("test", "without_category_names")}
-    tables |= {"dev": of("dev"), "dev_without_names": of("dev", "without_category_names")}
-    tables |= {f"{split}_at_share": of(split, "at_source_share") for split in ("test", "dev")}
+    tables = {
+        "pairs": of("test"),
+        "other_pairs": of("test", pairs=PAIRS[len(PAPER_PAIRS) :]),
+        "without_names": of("test", "without_category_names"),
+        "dev": of("dev"),
+        "dev_without_names": of("dev", "without_category_names"),
+        "dev_at_share": of("dev", "at_source_share"),
+        "at_share": of("test", "at_source_share"),
+    }
     fill(page, tables)
 
 

@@ -124,11 +124,11 @@ def render(results: Sequence[Result], page: Path) -> None:
                 scores.append(([label, tagger], result["name"], score))
         return table(["Recipe", "Tagger"], columns, scores)
 
-    each_set = {name: [name] for name in LEFT_OUT}
+    with_opinions = {name: [name] for name in ("fashion", "grocery", "memd-clothing", "hotels")}
     tables = {
         "terms": of(DOMAINS, "f1"),
         "sentiment": of(DOMAINS, "with_sentiment", "f1"),
-        "triplets": of(each_set, "triplets", "f1"),
+        "triplets": of(with_opinions, "triplets", "f1"),
         "hard_sentences": of(DOMAINS, "hard_sentences"),
         "teaching": of(DOMAINS, "f1", is_taught=True),
         "languages": of({name: [x] for name, x in LANGUAGES.items()}, "with_sentiment", "f1"),
