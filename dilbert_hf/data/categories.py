@@ -18,6 +18,7 @@ from dilbert_hf.stored import VERSIONS, check_version
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.terms import term_key
 from dilbert_hf.text.words import lowercase_words, word_spans
+from dilbert_hf.writing import replacing
 
 TAXONOMY_FILE = "categories.yaml"
 
@@ -111,6 +112,13 @@ class Taxonomy:
 
 
 Categories = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any] | Taxonomy
+
+
+def write_taxonomy(taxonomy: Taxonomy, path: Path) -> None:
+    """A file that is not YAML gets the names alone."""
+    content = taxonomy.to_yaml() if is_yaml(path) else "\n".join([*taxonomy.names, ""])
+    with replacing(path) as draft:
+        draft.write_text(content, encoding="utf-8")
 
 
 def is_yaml(given: object) -> bool:

@@ -12,6 +12,7 @@ from dilbert_hf.data.categories import (
     Categories,
     Taxonomy,
     read_taxonomy,
+    write_taxonomy,
 )
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.sources import GENERAL
@@ -20,7 +21,6 @@ from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.workflows.planning import Plan
 from dilbert_hf.workflows.runs import HeldOut, Run, Sharing, conclude
-from dilbert_hf.writing import replacing
 
 if TYPE_CHECKING:
     from dilbert_hf.training.target import Target
@@ -143,13 +143,9 @@ def _proposed(plan: Plan, target: "Target", path: Path) -> Taxonomy:
     """A file that is already in the run's folder is kept, with the user's edits."""
     from dilbert_hf.training.processes import once
 
-    def write(taxonomy: Taxonomy) -> None:
-        with replacing(path) as draft:
-            draft.write_text(taxonomy.to_yaml(), encoding="utf-8")
-
     if not once(path.exists):
         tagger = plan.starting_tagger(target)  # all processes train it
-        once(lambda: write(target.proposals(tagger)))
+        once(lambda: write_taxonomy(target.proposals(tagger), path))
     taxonomy = once(lambda: read_taxonomy(path))
     logger.info("Categories: %s. They are in %s.", ", ".join(taxonomy.names), path.name)
     return taxonomy

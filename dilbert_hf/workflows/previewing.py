@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from dilbert_hf.categories.preview import describe_landings
 from dilbert_hf.categories.proposals import DEFAULT_COUNT
-from dilbert_hf.data.categories import Categories, Taxonomy, is_yaml, read_taxonomy
+from dilbert_hf.data.categories import Categories, Taxonomy, read_taxonomy, write_taxonomy
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.workflows.planning import Plan
-from dilbert_hf.writing import replacing
 
 if TYPE_CHECKING:
     from dilbert_hf.training.run_folder import RunFolder
@@ -45,9 +44,7 @@ def propose(
     taxonomy = plan.preview(text, lambda _, x: x.proposals(plan.starting_tagger(x), count))
     if not output:
         return taxonomy.to_yaml().rstrip()
-    with replacing(output) as draft:
-        content = taxonomy.to_yaml() if is_yaml(output) else "\n".join([*taxonomy.names, ""])
-        draft.write_text(content, encoding="utf-8")
+    write_taxonomy(taxonomy, output)
     logger.info("Wrote %s: %s.", output, ", ".join(taxonomy.names))
     return None
 
@@ -104,9 +101,8 @@ def _landings(
     taxonomy = taxonomy or (own.taxonomy if own else text.proposals(tagger))
     model = (own and own.edited(taxonomy)) or text.category_model(taxonomy, tagger)
     found = text.tagged_by(tagger)
-    yield f"Where the mentions in {len(found):,} sentences land" + ", before adapting" * (
-        not is_adapted
-    )
+    when = "" if is_adapted else ", before adapting"
+    yield f"Where the mentions in {len(found):,} sentences land{when}"
     yield from describe_landings(map(model.categorizer(), found), taxonomy.names)
     yield from _product_names(model.product_names)
 

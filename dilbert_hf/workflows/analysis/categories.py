@@ -8,13 +8,12 @@ from typing import Any
 
 from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.categories.pieces import PieceScores
-from dilbert_hf.data.categories import Taxonomy, read_taxonomy
+from dilbert_hf.data.categories import Taxonomy, read_taxonomy, write_taxonomy
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
 from dilbert_hf.workflows.planning import Plan
-from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ def chosen_taxonomy(folder: AnalysisFolder, given: Taxonomy | None) -> Taxonomy 
             backups = (path.with_stem(f"earlier-categories-{n}") for n in count(1))
             backup = path.rename(next(name for name in backups if not name.exists()))
             logger.info("The categories that you gave replace those that are now in %s.", backup)
-        _write(path, given)
+        write_taxonomy(given, path)
         folder.remember(categories_given=fingerprint(given.to_yaml()))
     taxonomy = read_taxonomy(path) if path.exists() else None
     if given and given != taxonomy:
@@ -58,7 +57,7 @@ def category_model(
     folder.remember(categories_for=None if model is own else identify(tagger))
     if model:
         if not folder.taxonomy.exists():
-            _write(folder.taxonomy, model.taxonomy)
+            write_taxonomy(model.taxonomy, folder.taxonomy)
         said = ", ".join(model.taxonomy.names), folder.taxonomy
         logger.info("Categories: %s. To change them, edit %s and run this again.", *said)
     return model
@@ -83,8 +82,3 @@ def _learnt(
         Input.of(folder.reviews),
         lambda _, text: text.category_model(taxonomy or text.proposals(tagger), tagger),
     )
-
-
-def _write(path: Path, taxonomy: Taxonomy) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(taxonomy.to_yaml().encode())
