@@ -25,6 +25,8 @@ def identify(name: str, patterns: Sequence[str] = MODEL_FILES) -> str:
     if not path.exists():
         return name
     files = [path] if path.is_file() else sorted(f for p in patterns for f in path.glob(p))
+    if any(file.name == "model.safetensors" for file in files):  # an export beside it is the same
+        files = [file for file in files if file.suffix != ".onnx"]
     digests = []
     for file in files:
         with file.open("rb") as content:

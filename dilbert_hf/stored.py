@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 from dilbert_hf.data.records import OVERALL, Aspect, Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.fingerprints import MODEL_FILES, fingerprint, identify
-from dilbert_hf.text.words import lowercase_words
+from dilbert_hf.text.words import has_lost_its_stops, lowercase_words
 
 VERSIONS = {
     "similarity table": 1,
@@ -55,6 +55,16 @@ def upgraded_config(config: Mapping[str, Any], record: Mapping[str, Any] = {}) -
     last = record["stages"][-1]["settings"] if record.get("stages") else {}
     added = {"has_categories": is_adapted, "calibration": calibration if heads else None}
     return {"threshold": last.get("threshold", 0.5), **config, **added}
+
+
+def upgraded_heads(heads: Mapping[str, Any]) -> dict[str, Any]:
+    """The tensors of `heads.safetensors`. Up to 0.4, it lacked the four rows for clauses."""
+    from torch import cat
+
+    return {
+        name: cat([rows, rows.new_zeros(4, *rows.shape[1:])]) if len(rows) == 141 else rows
+        for name, rows in heads.items()
+    }
 
 
 def upgraded_record(record: dict[str, Any]) -> dict[str, Any]:
@@ -180,7 +190,8 @@ def former_results(
 
     student = {"distilled_from": identify(str(tagger)), "uses_student": bool(by_student)}
     is_usable = is_whole and (has_student or not by_student)
-    return student if has_student else {}, map(bare, records if is_usable else ())
+    split_alike = (review for review in records if not has_lost_its_stops(review.text))
+    return student if has_student else {}, map(bare, split_alike if is_usable else ())
 
 
 def _former_identity(tagger: Path) -> str:

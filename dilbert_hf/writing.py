@@ -13,6 +13,8 @@ from filelock import FileLock, Timeout
 
 from dilbert_hf.errors import DilbertError
 
+RUN_WORK = ".dilbert"  # marks a run's folder as ours, and holds all that is unfinished
+
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini"}

@@ -1,4 +1,4 @@
-"""Tiny models made on the spot. Only `test_real_encoder.py` may reach the network."""
+"""Tiny models made on the spot. Only `test_real_models.py` may reach the network."""
 
 import json
 import os
@@ -16,6 +16,7 @@ import hashlib
 import shutil
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,11 +36,14 @@ from judged_reviews import labeled_hotels, plain_reviews
 from stored.weights import restore
 from tiny_models import save_tiny_model
 
-from dilbert_hf import AspectExtractor, CategorySimilarity, adapt
+from dilbert_hf import AspectExtractor, CategorySimilarity, adapt, packaged
 from dilbert_hf.cli import main
 from dilbert_hf.data import named, sources
 from dilbert_hf.data.written import written_reviews
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.packaged.adapter import pack
+from dilbert_hf.recipes.catalog import PACKAGED
+from dilbert_hf.tagging.model import tagger_config
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
 
@@ -118,6 +122,20 @@ def default_run(default_adapted):
 @pytest.fixture(scope="session")
 def general(default_adapted):
     return default_adapted.started_from
+
+
+@pytest.fixture(scope="session")
+def tiny_adapters(general, tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packaged")
+    for name in PACKAGED:
+        pack(Path(general), tiny(), 32, tagger_config(general), folder / name)
+    return folder
+
+
+@pytest.fixture
+def tiny_packaged(tiny_adapters, monkeypatch):
+    """The tiny general tagger takes the place of both packaged ones."""
+    monkeypatch.setattr(packaged, "FOLDER", tiny_adapters)
 
 
 @pytest.fixture

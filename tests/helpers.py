@@ -13,7 +13,8 @@ from safetensors.numpy import load_file
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "dilbert_hf" / "sample"
-PHONES, HOTELS = SAMPLE / "phones.jsonl", SAMPLE / "hotels.txt"
+HOTELS = SAMPLE / "hotels.txt"
+PHONES = ROOT / "tests" / "phones.jsonl"  # model-written and model-labelled
 HOTEL_TEXTS = HOTELS.read_text().splitlines()
 CATEGORIES = ["rooms", "Service", "food and drinks"]  # three, as many as there are tags
 

@@ -3,6 +3,8 @@
 import re
 import runpy
 import sys
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import dilbert_hf
 from dilbert_hf import DilbertError, read_reviews
 from dilbert_hf.data import named
 from dilbert_hf.data.written import from_marks
+from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.hub.upload import Destination
 
 
@@ -116,7 +119,7 @@ def test_a_left_out_domain_is_scored_before_and_after_adapting_or_teaching(
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     settings = {"general.max_steps": 2, "general.patterns": 20, "finetune.max_steps": 2}
     flags += ["--sets", "grocery", *as_flags(settings | {"similarity.vectors": tiny()})]
-    script("benchmark_domains.py", *flags)
+    script("benchmark_domains.py", *flags, "--adapt")
     script("benchmark_domains.py", *flags, "--teach", 9)
     (general,) = (tmp_path / "cache").glob("dilbert_hf/general/*/model")
     learnt = {source["name"] for source in record(general)["stages"][0]["sources"]}
@@ -145,11 +148,42 @@ def test_the_speed_benchmark_times_each_back_end(script, default_run):
     assert all(float(row[2]) > 0 for row in ours)
 
 
-def test_the_published_set_is_trained_and_pushed(host, script, tiny, tmp_path, monkeypatch):
-    pushed = []
+def test_the_packaged_tagger_is_rebuilt_with_its_card_and_pushed(
+    host, script, tiny, tmp_path, monkeypatch
+):
+    build, pushed = import_module("build_general"), []
+    real_finetuning = build.Finetuning
+
+    def briefly(model, sources, settings, seed):
+        return real_finetuning(model, sources, replace(settings, trainer={"max_steps": 2}), seed)
+
+    text = next(import_module("clause_sets").texts_of("home"))
+    (tmp_path / "home.txt").write_text(f"{fingerprint(text)} 2+ {len(text.split()) - 2}-\nx 1=\n")
+    home = partial(build.clause_set, "home")
+    monkeypatch.setattr("clause_sets.LABELS", tmp_path)
+    assert [clause.sentiment for clause in home().reviews[0].clauses] == ["positive", "negative"]
+    for name, value in {"MINILM": tiny(), "RANK": 4, "Finetuning": briefly}.items():
+        monkeypatch.setattr(build, name, value)
+    monkeypatch.setattr(build, "clause_set", lambda _: home())
+    monkeypatch.setattr("dilbert_hf.packaged.FOLDER", tmp_path / "packaged")
     monkeypatch.setattr(Destination, "checked", lambda self: self)
-    monkeypatch.setattr(Destination, "upload", lambda self, _: pushed.append(self.repo_id))
+    monkeypatch.setattr(Destination, "upload", lambda self, x: pushed.append((self.repo_id, [*x])))
     flags = ["--runs", tmp_path / "runs", "--cards", tmp_path, "--namespace", "me"]
-    script("publish_models.py", *flags, "--recipe", "vanilla", "--model", tiny())
-    assert pushed == ["me/dilbert-restaurants", "me/dilbert-laptops", "me/dilbert-hotels"]
-    assert "| Adapted to | hotels |" in (tmp_path / "hotels.md").read_text()
+    monkeypatch.setattr(sys, "argv", ["build_general.py", "general", *map(str, flags)])
+    build.main()
+    ((repo_id, files),) = pushed
+    assert (repo_id, "heads.safetensors" in files) == ("me/dilbert-general", True)
+    card = (tmp_path / "general.md").read_text()
+    assert "| home-clauses | 1 | model-labelled; " in card
+    assert "on grocery:test" in card
+    twin = {x["name"] for x in record(tmp_path / "runs/twin/model")["stages"][0]["sources"]}
+    assert not twin & {*build.LEFT_OUT, "electronics", "written-online"}
+
+
+def test_complaints_are_counted_in_each_group(script, general, write):
+    rows = ["text,labels", "The room was dirty.,['a.b.-1']", "The bed was soft.,['a.b.1']"]
+    fabsa = write("fabsa.csv", "\n".join([*rows, "Both.,\"['a.b.1', 'a.c.-1']\""]))
+    tweets = write("tweets.csv", "text,negativereason\n@firm Nothing,Late Flight\nHm,Can't Tell\n")
+    flags = ["--tagger", general, "--fabsa", fabsa, "--tweets", tweets]
+    _, _, *table = script("benchmark_complaints.py", *flags).out.splitlines()
+    assert [row.split(" | ", 1)[1] for row in table] == ["1 | 100.0% |", *["1 | 0.0% |"] * 2]

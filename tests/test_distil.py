@@ -12,7 +12,7 @@ from dilbert_hf import analyze
 from dilbert_hf.tagging.model import load_for_tagging
 from dilbert_hf.tagging.student import cut_down
 from dilbert_hf.tagging.tags import POLAR_TAGS
-from dilbert_hf.workflows.analysis import tagger as analysis_tagger
+from dilbert_hf.workflows.analysis import reader
 
 IDS = torch.arange(10, 34).reshape(2, 12)
 SAMPLE = {"input_ids": IDS, "attention_mask": torch.ones_like(IDS)}
@@ -86,7 +86,7 @@ def test_analyze_distils_for_a_large_file_and_keeps_to_one_model(
         return caplog.text
 
     large = sum(map(len, HOTEL_TEXTS[:20]))
-    monkeypatch.setattr(analysis_tagger, "_CHARACTERS_THAT_REPAY_A_STUDENT", large)
+    monkeypatch.setattr(reader, "_REPAYS_A_STUDENT", large)
     monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
     assert "student" not in said(HOTEL_TEXTS[:5] * 10)  # repeats cost nothing
     first = said(HOTEL_TEXTS[:35])

@@ -37,7 +37,7 @@ def commands(page, program="dilbert"):
 
 
 @pytest.fixture
-def users_folder(tmp_path, monkeypatch, tiny, quick, default_flags):
+def users_folder(tmp_path, monkeypatch, tiny, quick, default_flags, tiny_packaged):
     monkeypatch.chdir(tmp_path)
     shutil.copy(HOTELS, "reviews.txt")
     shutil.copy(PHONES, "labelled.jsonl")

@@ -41,8 +41,8 @@ CONTRAST = judged(
 )
 
 
-def calibrated(is_adapted=False, is_mixture=False):
-    calibration = fitted_calibration(is_adapted, is_mixture)
+def calibrated(is_adapted=False, **changes):
+    calibration = replace(fitted_calibration(is_adapted, has_clauses=False), **changes)
     return TaggerConfig(decoding="joint", heads=["opinions"], calibration=calibration)
 
 
@@ -95,7 +95,9 @@ def test_an_adapted_taggers_doubt_counts_for_more_than_the_general_ones():
     def scores(is_adapted):
         config = calibrated(is_adapted)
         read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
-        terms, _ = read("bed pool", np.array([[0, 3], [4, 8]]), np.array([True, True]), values)
+        terms, *_ = read(
+            "bed pool", np.array([[0, 3], [4, 8]]), *[np.array([True] * 2)] * 2, values
+        )
         return {aspect.term: aspect.score for aspect in terms}
 
     general, adapted = scores(False), scores(True)
@@ -113,19 +115,19 @@ def test_a_plain_term_stays_with_a_low_score_where_its_edges_are_unsure(text, ou
     values[:, outputs.TERMS] = np.log([[outside, *row, *[1e-9] * 4] for row in roles])
     config = calibrated(is_adapted=True)
     read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
-    terms, _ = read(text, np.array([[0, 4], [5, 10]]), np.array([True, False]), values)
+    terms, *_ = read(text, np.array([[0, 4], [5, 10]]), *[np.array([True, False])] * 2, values)
     assert [(term.term, term.score < 0.28) for term in terms] == [(text, True)] * is_kept
 
 
-def opinions_read(*chances, is_mixture=False):
+def opinions_read(*chances, **changes):
     """Of three words, each with its chances of O, B-POS, I-POS, B-NEG and I-NEG."""
     values = np.zeros((3, outputs.WIDTH), np.float32)
     values[:, outputs.TERMS.start] = 20
     values[:, outputs.OPINIONS] = np.log(np.pad(chances, [(0, 0), (0, 2)]) + 1e-9)
-    config = calibrated(is_mixture=is_mixture)
+    config = calibrated(**changes)
     words, opens = np.array([[0, 4], [5, 8], [9, 13]]), np.array([True, False, False])
     read = OutputReader(dict(enumerate(POLAR_TAGS)), config, None)
-    return read("lost two bags", words, opens, values)[1]
+    return read("lost two bags", words, opens, opens, values)[1]
 
 
 def test_a_plain_complaint_stays_with_a_low_score_where_its_edges_are_unsure():
@@ -135,10 +137,10 @@ def test_a_plain_complaint_stays_with_a_low_score_where_its_edges_are_unsure():
     assert not opinions_read([0.2, 0.45, 0.35, 0, 0], *[[0.2, 0.35, 0.45, 0, 0]] * 2)
 
 
-def test_only_a_mixture_of_public_sets_leans_towards_complaints():
+def test_a_config_may_lean_towards_complaints():
     doubtful = [0.52, 0, 0, 0.48, 0], *[[1, 0, 0, 0, 0]] * 2
     assert not opinions_read(*doubtful)
-    assert opinions_read(*doubtful, is_mixture=True)[0].text == "lost"
+    assert opinions_read(*doubtful, complaint_leniency=1)[0].text == "lost"
 
 
 def test_a_tagger_that_lost_its_heads_is_refused(tagger, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dilbert_hf.data.sources import Source, general_names
-from dilbert_hf.data.written import WRITTEN_SETS, from_marks, written_reviews
+from dilbert_hf.data.written import FOREIGN_SET, WRITTEN_SETS, from_marks, written_reviews
 from dilbert_hf.text.words import lowercase_words
 
 
@@ -26,13 +26,14 @@ def test_marks_become_terms_opinions_and_links():
     ]
 
 
-@pytest.mark.parametrize("name", WRITTEN_SETS)
+@pytest.mark.parametrize("name", [*WRITTEN_SETS, FOREIGN_SET])
 def test_every_mark_is_whole_and_every_term_is_judged(name):
     reviews = written_reviews(name)
-    assert name in general_names()
+    assert (name in general_names()) == (name != FOREIGN_SET)
     assert not Source(reviews, name).has_short_opinions
     for review in reviews:
-        assert not set(review.text) & set("[]<>"), review.text
+        assert not set(review.text) & set("[]<>|"), review.text
+        assert (review.clauses[0].start, review.clauses[-1].end) == (0, len(review.text))
         judged = {opinion.aspect for opinion in review.opinions} - {None}
         assert judged == set(range(len(review.aspects))), review.text
 

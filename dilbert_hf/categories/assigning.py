@@ -9,7 +9,7 @@ import numpy as np
 from dilbert_hf.categories.pieces import PieceScores
 from dilbert_hf.categories.vectors import Scores, VectorScorer
 from dilbert_hf.data.categories import Taxonomy
-from dilbert_hf.data.records import OTHER, OVERALL, Aspect, Opinion, Review
+from dilbert_hf.data.records import OTHER, OVERALL, Aspect, Clause, Opinion, Review
 from dilbert_hf.text import Span
 from dilbert_hf.text.terms import term_key
 from dilbert_hf.text.words import lowercase_words, sentence_spans
@@ -55,7 +55,7 @@ class Categorizer:
         if self._ignored:
             review = self._without_ignored(review)
         text, opinions = review.text, review.opinions or ()
-        spans = sentence_spans(text) if review.aspects or opinions else []
+        spans = sentence_spans(text) if review.aspects or opinions or review.clauses else []
         said: dict[int | None, str] = {}
         for opinion in opinions:
             said[opinion.aspect] = f"{said.get(opinion.aspect, '')} {opinion.text}"
@@ -71,7 +71,21 @@ class Categorizer:
             return replace(opinion, category=category)
 
         judged = None if review.opinions is None else tuple(map(categorized, opinions))
-        return replace(review, aspects=tuple(aspects), opinions=judged)
+        review = replace(review, aspects=tuple(aspects), opinions=judged)
+        return replace(review, clauses=review.clauses and self._clauses(review, spans))
+
+    def _clauses(self, review: Review, sentences: Sequence[Span]) -> tuple[Clause, ...]:
+        """Each takes its first mention's category. A complaint without one is like an opinion."""
+        marks = review.marks
+
+        def category(clause: Clause) -> str | None:
+            found = next((mark.category for mark in marks if clause.holds(mark)), None)
+            if found not in (None, self._overall) or clause.sentiment != "negative":
+                return found
+            words = Opinion(review.text[clause.start : clause.end], *clause.span)
+            return self._of_opinion(words, review.text, sentences)
+
+        return tuple(replace(clause, category=category(clause)) for clause in review.clauses or ())
 
     def _aspect(self, aspect: Aspect, said: str, text: str, sentences: Sequence[Span]) -> Aspect:
         if len(self._terms) > _TERMS_REMEMBERED:
@@ -132,7 +146,7 @@ class Categorizer:
         return self._scorer.scores(left + right, _CLOSENESS[: len(left)] + _CLOSENESS[: len(right)])
 
     def _without_ignored(self, review: Review) -> Review:
-        """The opinions of an ignored term go with it."""
+        """The opinions of an ignored term go with it, and so does its complaint."""
 
         def is_kept(words: str) -> bool:
             key = term_key(words)
@@ -145,4 +159,10 @@ class Categorizer:
             for opinion in review.opinions
             if opinion.aspect in numbers or (opinion.aspect is None and is_kept(opinion.text))
         )
-        return replace(review, aspects=tuple(review.aspects[n] for n in kept), opinions=opinions)
+        left = replace(review, aspects=tuple(review.aspects[n] for n in kept), opinions=opinions)
+        # Or the complaint would be counted all the same, as a clause without a mention.
+        gone = [mark for mark in review.marks if not is_kept(review.text[mark.start : mark.end])]
+        gone += [o for o in review.opinions or () if o.aspect not in (None, *numbers)]
+        emptied = [clause for clause in left.bare_complaints() if any(map(clause.holds, gone))]
+        clauses = review.clauses and tuple(c for c in review.clauses if c not in emptied)
+        return replace(left, clauses=clauses)

@@ -4,6 +4,7 @@ Three things are mixed for each word: what a sentence encoder makes of it alone,
 it within the text's sentences, and the words that stand around it.
 """
 
+import logging
 import random
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from transformers import AutoModel
 
-from dilbert_hf.categories.vectors import WordVectors
+from dilbert_hf.categories.vectors import TOPICLESS_WORDS, WordVectors
 from dilbert_hf.encoders.devices import best_device
 from dilbert_hf.encoders.loading import load_tokenizer, load_weights
 from dilbert_hf.encoders.pieces import model_inputs, special_tokens, split_into_pieces
@@ -26,6 +27,8 @@ from dilbert_hf.similarity.sentence_encoder import encode_words
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.languages import content_word_test
 from dilbert_hf.text.words import lowercase_words
+
+logger = logging.getLogger(__name__)
 
 _COMMON_WORDS = 20_000  # of the encoder's vocabulary, for names and terms that the text lacks
 _WORDS_FOR_THE_CENTRE = 3000
@@ -44,16 +47,17 @@ def learn_vectors(
     sentences: Sequence[str],
     encoder: str,
     wanted: Collection[str] = (),
-    common_words: int = _COMMON_WORDS,
     languages: Sequence[str] = (),
 ) -> WordVectors:
     """For the `wanted` words, for common ones, and for those that the text has more than once."""
+    logger.info("Learning what words mean, for the categories.")
+    wanted = {*wanted, *TOPICLESS_WORDS}
     split = [lowercase_words(sentence) for sentence in sentences]
     is_content_word = content_word_test(languages)
     usage = WordUsage(split)
     repeated = (w for w, n in usage.counts.most_common() if n > 1 and is_content_word(w))
     own = Counter({word: usage.counts[word] for word in list(repeated)[:_TEXT_WORDS]})
-    encoded = encode_words(encoder, [*own, *sorted(wanted)], common_words)
+    encoded = encode_words(encoder, [*own, *sorted(wanted)], _COMMON_WORDS)
     words = [word for word in encoded if is_content_word(word) or word in wanted]
     words.sort(key=lambda word: (-own[word], word))
     alone = np.stack([encoded[word] for word in words])
@@ -88,6 +92,8 @@ def learn_vectors(
 
 def with_words(known: WordVectors, words: Collection[str]) -> WordVectors:
     """With further words, which the text lacks. Without its encoder, they stay unknown."""
+    if not (words := set(words) - known.rows.keys()):
+        return known
     if not (encoder := known.encoder) or (
         Path(encoder).is_absolute() and not Path(encoder).exists()
     ):

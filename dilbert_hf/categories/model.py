@@ -4,7 +4,6 @@ It is a file of its own beside a tagger or in an analysis folder, and no part of
 """
 
 import json
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,15 +18,13 @@ from tokenizers import Tokenizer
 
 from dilbert_hf.categories.assigning import Categorizer
 from dilbert_hf.categories.pieces import PieceScores
-from dilbert_hf.categories.vectors import TOPICLESS_WORDS, VectorScorer, WordVectors
+from dilbert_hf.categories.vectors import VectorScorer, WordVectors
 from dilbert_hf.data.categories import Category, Taxonomy
 from dilbert_hf.data.records import Review
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.stored import VERSIONS, WordLookup, upgraded_categories
 from dilbert_hf.writing import replacing
-
-logger = logging.getLogger(__name__)
 
 FILE_NAME = "categories.safetensors"
 
@@ -43,21 +40,17 @@ class CategoryModel:
     product_names: Sequence[str] = ()
 
     @classmethod
-    def learnt(
+    def general(
         cls,
         taxonomy: Taxonomy,
-        sentences: Sequence[str],
         encoder: str,
         languages: Sequence[str] = (),
         product_names: Sequence[str] = (),
     ) -> Self:
-        """With no sentences, the words have their general meanings."""
+        """With the meanings that words have in no text in particular."""
         from dilbert_hf.categories.learning import learn_vectors  # imports torch
 
-        logger.info("Learning what words mean, for the categories.")
-        wanted = {*taxonomy.words(), *TOPICLESS_WORDS}
-        vectors = learn_vectors(sentences, encoder, wanted, languages=languages)
-        return cls(taxonomy, vectors, product_names)
+        return cls(taxonomy, learn_vectors((), encoder, taxonomy.words(), languages), product_names)
 
     def edited(self, taxonomy: Taxonomy, adds_words: bool = True) -> Self | None:
         """None if this model cannot serve that taxonomy. Only a new word needs the encoder."""

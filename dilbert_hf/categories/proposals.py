@@ -1,7 +1,7 @@
 """Category names for a domain that has none: its terms, clustered by meaning."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -27,12 +27,10 @@ def propose_taxonomy(
     sentences: Sequence[str],
     tagged: Sequence[Review],
     count: int,
-    encoder: str,
+    vectors_with: Callable[[set[str]], WordVectors],
     languages: Sequence[str],
 ) -> Taxonomy | None:
     """Up to `count` categories, from what a tagger found in some of the sentences."""
-    from dilbert_hf.categories.learning import learn_vectors  # imports torch
-
     judged = count_tagged_terms(tagged)
     if len(judged) < count:  # in a small text, few terms are found twice
         judged = count_tagged_terms(tagged, least=1)
@@ -41,7 +39,7 @@ def propose_taxonomy(
     if len(judged) < 2:
         return None
     words = {word for term in judged for word in lowercase_words(term)}
-    groups = cluster_terms(judged, count, learn_vectors(sentences, encoder, words, 0, languages))
+    groups = cluster_terms(judged, count, vectors_with(words))
     groups = [kept for terms in groups if (kept := list(filter(has_content_word, terms)))]
     if _CAPITALISE_ALL_NOUNS.isdisjoint(languages):
         groups = without_proper_names(groups, sentences)

@@ -32,8 +32,7 @@ def passage_spans(review: Review) -> list[Span]:
         for start, end in sentence_spans(review.text)
         for match in _STRETCH.finditer(review.text, start, end)
     ]
-    marks = [a.span for a in review.aspects] + [o.span for o in review.opinions or ()]
-    return join_within_spans(stretches, marks)
+    return join_within_spans(stretches, [mark.span for mark in review.marks])
 
 
 def excerpt(review: Review, start: int, end: int) -> Review:
@@ -45,12 +44,18 @@ def excerpt(review: Review, start: int, end: int) -> Review:
     def moved(o: Opinion) -> Opinion:
         return replace(o, start=o.start - start, end=o.end - start, aspect=numbers.get(o.aspect))
 
+    clauses = review.clauses and tuple(
+        replace(c, start=c.start - start, end=min(c.end, end) - start)
+        for c in review.clauses
+        if start <= c.start < end
+    )
     return Review(
         review.id,
         review.text[start:end],
         tuple(replace(a, start=a.start - start, end=a.end - start) for a in aspects),
         opinions=review.opinions
         and tuple(moved(o) for o in review.opinions if start <= o.start and o.end <= end),
+        clauses=clauses,
     )
 
 

@@ -41,7 +41,7 @@ def _stage(name: str, summary: str, *inputs: str) -> Command:
 
 COMMANDS = {
     "analyze": Command(
-        "From raw reviews to the report: propose categories, adapt, extract and summarise.",
+        "From raw reviews to the report: extract, propose categories and summarise.",
         "workflows.analyzing:analyze",
         positional=1,
         inputs=("reviews", "source"),
@@ -133,7 +133,7 @@ COMMANDS = {
         positional=1,
         inputs=("distil",),
         flags=TAGGER
-        | _output("a new folder", "DIR")
+        | _output("a new folder (default: the tagger's own, beside its weights)", "DIR")
         | {"distil": REVIEWS | {"help": f"first train a student on these {REVIEWS['help']}"}},
         trains=True,
     ),
@@ -145,7 +145,7 @@ COMMANDS = {
         keeps_columns=True,
     ),
     "general": Command(
-        "Train the general tagger that `adapt` starts from, and print its folder.",
+        "Print the folder of the general tagger, or with other settings train one.",
         "workflows.adapting:general_tagger",
         trains=True,
         show="folder",
@@ -156,10 +156,9 @@ COMMANDS = {
         positional=2,
     ),
     "sample": Command(
-        "Adapt from phones to hotels on a packaged, model-written sample; write a report.",
+        "Analyze a packaged sample of model-written hotel reviews.",
         "cli.small:sample",
-        flags=_output("the run's folder", "DIR"),
-        trains=True,
+        flags=_output("the folder of the analysis", "DIR"),
     ),
     "similarity": _stage("similarity", "Score words against categories.", "text"),
     "cmlm": _stage("cmlm", "Train a masked LM on category-like words.", "text"),

@@ -40,7 +40,7 @@ def _switch(meaning: str) -> Flag:
 
 
 REVIEWS = _many("TEXT", "raw reviews: files, folders, - for standard input, or named data sets")
-TAGGER = {"model": _one("MODEL", "a tagger's folder or Hub id")}
+TAGGER = {"model": _one("MODEL", "a tagger's folder or Hub id, or `general`")}
 
 FLAGS: dict[str, Flag] = {
     # What is read
@@ -70,7 +70,7 @@ FLAGS: dict[str, Flag] = {
     # Training
     "recipe": {"choices": RECIPES, "help": "how to train"},
     "model": _one("ID", "the encoder's Hub id or folder (default: the recipe's)"),
-    "tagger": _one("MODEL", 'use this one, and adapt none; "" goes back to adapting'),
+    "tagger": _one("MODEL", 'use this one in place of the packaged one; "" goes back'),
     "settings": _one(
         "PART.NAME=VALUE",
         "change a setting or a stock training argument, such as finetune.max_steps=20",

@@ -2,20 +2,19 @@
 
 import logging
 import sys
-from collections.abc import Mapping
 from importlib.resources import as_file, files
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import dilbert_hf
 from dilbert_hf.cli import printing
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.records import Mention
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
 
-# Every stage, to show the whole method. The text is short, and denser in aspects than real reviews.
-_SAMPLE = {"cmlm": "on", "cpp": "on", "finetune.max_steps": 150, "lexicon.aspect_share": 0.16}
+_REVIEWS_SHOWN = 5
 
 
 def audit(
@@ -60,35 +59,19 @@ def convert(file: Input) -> None:
     logger.info("%d records, %d aspects.", records, aspects)
 
 
-def sample(
-    output: Path = Path("runs/sample"),
-    model: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-) -> None:
-    from dilbert_hf.workflows.extracting import extract
-
+def sample(output: Path = Path("runs/sample")) -> str:
     with as_file(files("dilbert_hf").joinpath("sample")) as data:
-        tagger = dilbert_hf.adapt(
+        result = dilbert_hf.analyze(
             data / "hotels.txt",
-            data / "hotel_categories.txt",
             output,
-            source=data / "phones.jsonl",
-            recipe="lexicon",
-            model=model,
-            settings={**_SAMPLE, **(settings or {})},
-            source_name="phones (model-written sample)",
-            target_name="hotels (model-written sample)",
-        ).model
-        extract(str(tagger), Input(data / "hotels.txt"), aspects := output / "aspects.jsonl")
-        extractor = dilbert_hf.AspectExtractor.from_pretrained(tagger)
-        for record in extractor(dilbert_hf.read_reviews(data / "new_hotel_reviews.txt")):
-            terms = ", ".join(map(_described, record["aspects"]))
-            print(f"{record['text']}\n  -> {terms or '(none)'}")
+            categories=data / "hotel_categories.txt",
+            title="Hotel reviews (a model-written sample)",
+        )
+    for review in islice(dilbert_hf.read_reviews(result.aspects), _REVIEWS_SHOWN):
+        print(review.text, *map(_described, review.mentions()), sep="\n  -> ")
     logger.info("The sample is model-written and tiny: it shows the steps, not the accuracy.")
-    title = "Hotel reviews (a model-written sample)"
-    printing.files(dilbert_hf.write_report(aspects, output / "report.html", title=title))
+    return printing.analysis(result)
 
 
-def _described(aspect: dict[str, Any]) -> str:
-    labels = ", ".join(filter(None, map(aspect.get, ("sentiment", "category"))))
-    return f"{aspect['term']} ({labels})" if labels else aspect["term"]
+def _described(mention: Mention) -> str:
+    return f"{mention.words} ({mention.marked.sentiment}, {mention.marked.category})"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_h
 
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import SettingError
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.catalog import RECIPES, WITHOUT_GENERAL
 from dilbert_hf.recipes.overrides import choose_recipe, read_settings, with_settings
 from dilbert_hf.recipes.settings import LexiconSettings, Recipe
@@ -106,6 +107,7 @@ def add_setting_flags(parser: argparse.ArgumentParser, stage: str) -> None:
 def _recipe(stage: str, name: str, model: str | None) -> Recipe:
     """A single stage has no general mixture."""
     switch = {stage: "on"} if stage in ("cmlm", "cpp") else {}
+    model = model and model_named(model)
     recipe = choose_recipe(WITHOUT_GENERAL.get(name, name), model, switch)
     if stage == "finetune" and model:
         from dilbert_hf.training.earlier_tagger import EarlierTagger

@@ -11,12 +11,16 @@ import numpy as np
 from datasets import Dataset, Features, Value
 from datasets.arrow_writer import ArrowWriter
 
-from dilbert_hf.text.languages import detect_languages, is_foreign, language_names
+from dilbert_hf.text.languages import (
+    TEXTS_FOR_LANGUAGE,
+    detect_languages,
+    is_foreign,
+    language_names,
+)
 from dilbert_hf.text.words import encodable, lowercase_words, sentences
 
 logger = logging.getLogger(__name__)
 
-_TEXTS_FOR_LANGUAGE = 1000
 # Of a larger corpus, only a random part is split into sentences.
 _WORDS_SPLIT = 3_000_000
 _WORDS_FOR_A_SENTENCE = 60
@@ -38,7 +42,7 @@ class Corpus:
         return len(self.dataset)
 
     def languages(self) -> tuple[str, ...]:
-        rows = range(0, len(self), 1 + len(self) // _TEXTS_FOR_LANGUAGE)
+        rows = range(0, len(self), 1 + len(self) // TEXTS_FOR_LANGUAGE)
         found = detect_languages(self.dataset[rows]["text"])
         if is_foreign(found):
             logger.info("The text is in %s; --language overrules this.", language_names(found))

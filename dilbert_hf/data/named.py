@@ -19,7 +19,7 @@ _HOST = "https://raw.githubusercontent.com"
 class PublicFile:
     path: str  # within the data folder
     address: str  # below the host
-    sha256: str
+    sha256: str | None
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def resolve(source: str, role: Literal["train", "dev", "test", "text"]) -> list[
     parts["text"] = [*parts.get("raw", []), *parts.get("train", [])]
     if part not in parts:
         raise DilbertError(f"{source}: {name} has the parts {', '.join(parts)}")
-    return [str(_fetch(file)) for file in parts[part]]
+    return [str(fetched(file)) for file in parts[part]]
 
 
 def dataset_name(source: str) -> str | None:
@@ -154,13 +154,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "dilbert_hf")
 
 
-def _fetch(file: PublicFile) -> Path:
+def fetched(file: PublicFile) -> Path:
     import pooch
 
     folder = Path(os.environ.get("DILBERT_DATA") or cache_folder())
     if (path := folder / file.path).exists():
         # A raw file may be a copy from which e-mail addresses were taken out. Labels may not vary.
-        if not file.path.startswith("unlabeled/") and file.sha256 != pooch.file_hash(str(path)):
+        is_pinned = file.sha256 and not file.path.startswith("unlabeled/")
+        if is_pinned and file.sha256 != pooch.file_hash(str(path)):
             raise DilbertError(f"{path}: its SHA-256 is not that of the published file")
         return path
     url = f"{os.environ.get('DILBERT_DATA_HOST') or _HOST}/{file.address}"

@@ -97,7 +97,9 @@ def _read(
             identifier = f"{id_prefix}{identifier}" if id_prefix else identifier
             aspects = sorted(dict.fromkeys(parsed.aspects), key=lambda aspect: aspect.span)
             opinions = _renumbered(parsed, aspects)
-            yield Review(identifier, parsed.text, tuple(aspects), parsed.columns, opinions)
+            yield Review(
+                identifier, parsed.text, tuple(aspects), parsed.columns, opinions, parsed.clauses
+            )
         for note, count in (+options.notes).items():
             level = logging.DEBUG if options.is_quiet else logging.INFO
             logger.log(level, "%s: %s %s.", name, f"{count:,}", note)

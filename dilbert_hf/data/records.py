@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from dilbert_hf.text import Span
@@ -10,6 +10,7 @@ from dilbert_hf.text import Span
 RECORD_KEYS = ("id", "text", "aspects")
 ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")
 OPINION_KEYS = ("text", "start", "end", "aspect", "sentiment", "category", "score")
+CLAUSE_KEYS = ("start", "end", "sentiment", "category", "reason", "score")
 SENTIMENTS = ("positive", "negative", "neutral")
 OVERALL = "overall"  # the category of the product itself
 OTHER = "other"  # of what fits no name
@@ -64,6 +65,28 @@ class Opinion:
         return {name: getattr(self, name) for name in OPINION_KEYS}
 
 
+@dataclass(frozen=True)
+class Clause:
+    """One statement. It is negative if it complains of the product or firm, or asks for change."""
+
+    start: int
+    end: int
+    sentiment: str | None = None
+    category: str | None = None
+    reason: str | None = None
+    score: float | None = None  # the chance of that sentiment
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def holds(self, mark: Aspect | Opinion) -> bool:
+        return self.start <= mark.start < self.end
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in CLAUSE_KEYS}
+
+
 class Mention(NamedTuple):
     """What is counted: a term with the opinions that judge it, or an opinion that has no term."""
 
@@ -84,7 +107,7 @@ class Mention(NamedTuple):
 class Review:
     """A text with its aspects, and any other columns that were carried along with it.
 
-    `opinions` is None where nobody looked for them, and empty where there are none.
+    `opinions` and `clauses` are None where nobody looked for them, and empty where there are none.
     """
 
     id: str | int
@@ -92,31 +115,53 @@ class Review:
     aspects: tuple[Aspect, ...] = ()
     columns: Mapping[str, Any] = field(default_factory=dict)
     opinions: tuple[Opinion, ...] | None = None
+    clauses: tuple[Clause, ...] | None = None
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """The reverse of `to_dict`. It checks nothing, which `read_reviews` does."""
         columns = dict(record)
         identifier, text, aspects = map(columns.pop, RECORD_KEYS)
-        opinions = None
-        if isinstance(listed := columns.get("opinions"), list) and all(map(_is_span, listed)):
-            opinions = tuple(Opinion(**opinion) for opinion in columns.pop("opinions"))
-        return cls(identifier, text, tuple(Aspect(**a) for a in aspects), columns, opinions)
+        spans: dict[str, Any] = {
+            key: tuple(kind(**span) for span in columns.pop(key))
+            for key, kind in (("opinions", Opinion), ("clauses", Clause))
+            if are_spans(columns.get(key))
+        }
+        return cls(identifier, text, tuple(Aspect(**a) for a in aspects), columns, **spans)
+
+    @property
+    def marks(self) -> list[Aspect | Opinion]:
+        return [*self.aspects, *(self.opinions or ())]
+
+    def with_spans_of(self, other: "Review") -> Self:
+        return replace(self, aspects=other.aspects, opinions=other.opinions, clauses=other.clauses)
 
     def mentions(self) -> Iterator[Mention]:
-        """The terms in order, and then the opinions that have none."""
+        """The terms in order, then the opinions that have none, then the other complaints."""
         opinions: dict[int | None, list[Opinion]] = {}
         for opinion in self.opinions or ():
             opinions.setdefault(opinion.aspect, []).append(opinion)
         for number, aspect in enumerate(self.aspects):
             yield Mention(aspect, opinions.get(number, []))
         yield from (Mention(None, [opinion]) for opinion in opinions.get(None, ()))
+        for c in self.bare_complaints():
+            words = self.text[c.start : c.end]
+            yield Mention(None, [Opinion(words, *c.span, None, c.sentiment, c.category, c.score)])
+
+    def bare_complaints(self) -> Iterator[Clause]:
+        """The clauses that complain, though no term or opinion in them is negative."""
+        negative = [mark for mark in self.marks if mark.sentiment == "negative"]
+        for clause in self.clauses or ():
+            if clause.sentiment == "negative" and not any(map(clause.holds, negative)):
+                yield clause
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""
         found = {"aspects": [aspect.to_dict() for aspect in self.aspects]}
         if self.opinions is not None:
             found["opinions"] = [opinion.to_dict() for opinion in self.opinions]
+        if self.clauses is not None:
+            found["clauses"] = [clause.to_dict() for clause in self.clauses]
         return {"id": self.id, "text": self.text, **found, **self.columns}
 
     def to_json_line(self) -> bytes:
@@ -129,6 +174,6 @@ class Review:
         return f"{line}\n".encode(errors="backslashreplace")
 
 
-def _is_span(value: Any) -> bool:
-    """A user's own column may be called "opinions" too."""
-    return isinstance(value, dict) and "start" in value
+def are_spans(value: Any) -> bool:
+    """A user's own column may be called "opinions" or "clauses" too."""
+    return isinstance(value, list) and all(isinstance(x, dict) and "start" in x for x in value)

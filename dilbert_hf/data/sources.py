@@ -12,8 +12,8 @@ from typing import Any
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.records import Review
-from dilbert_hf.data.rewriting import rewritten, with_aspects
-from dilbert_hf.data.written import WRITTEN_SETS, written_reviews
+from dilbert_hf.data.rewriting import rewritten, run_together, with_aspects
+from dilbert_hf.data.written import FOREIGN_SET, WRITTEN_SETS, written_reviews
 from dilbert_hf.text.words import has_content_word
 
 GENERAL = "general"
@@ -30,10 +30,13 @@ _GENERAL_DOMAINS = (
     ("beauty",),
     ("written-products",),
     ("written-services",),
+    ("written-feedback",),
 )
 _SAME_DOMAIN = {"mams": "restaurants"}
 _ALSO_ABOUT = {"written-products": "restaurants"}  # in some of its sentences
 _WORDS_IN_A_PHRASE = 2.5
+_RUN_TOGETHER_EVERY = 10
+_LONGEST_RUN = 250  # in characters
 _GAP_BEFORE_CLITIC = re.compile(r"(?<=\w) (?=n't\b)", re.IGNORECASE)
 
 
@@ -57,14 +60,26 @@ class Source:
         return bool(self._opinion_lengths)
 
     @property
+    def has_clauses(self) -> bool:
+        return any(review.clauses for review in self.reviews)
+
+    @property
     def has_short_opinions(self) -> bool:
         """Some sets mark "comfortable" where others mark "not very comfortable at all"."""
         return sum(self._opinion_lengths) < _WORDS_IN_A_PHRASE * len(self._opinion_lengths)
 
+    def examples(self) -> list[Review]:
+        """Those with clauses come also run together, so that a tagger needs no punctuation."""
+        whole = [review for review in self.reviews if review.clauses]
+        firsts = range(0, len(whole), _RUN_TOGETHER_EVERY)
+        runs = (whole[first : first + 3] for first in firsts)
+        fitting = (run if sum(len(r.text) for r in run) < _LONGEST_RUN else run[:1] for run in runs)
+        return [*self.reviews, *map(run_together, fitting)]
+
     def facts(self) -> dict[str, Any]:
         public = DATASETS.get(self.name or "")
         credit = {"credit": public.credit, "license": public.license} if public else {}
-        if self.name in WRITTEN_SETS:
+        if self.name in (*WRITTEN_SETS, FOREIGN_SET):
             credit = {"credit": "model-written and model-labelled", "license": "MIT"}
         return {"name": self.name, "texts": len(self.reviews), **credit}
 
@@ -94,9 +109,17 @@ def general_sources(left_out: Collection[str | None] = ()) -> list[Source]:
     def read(name: str) -> list[Review]:
         if name in WRITTEN_SETS:
             return written_reviews(name)
-        return list(map(_as_people_write, Input.of(name, is_quiet=True).labeled("train")))
+        given = Input.of(f"{name}:train", is_quiet=True)  # a bare "services" may be a folder here
+        return list(map(_as_people_write, given.labeled("train")))
 
     return [Source(read(name), name, is_general=True) for name in general_names(left_out)]
+
+
+def for_languages(sources: Sequence[Source], languages: Sequence[str]) -> list[Source]:
+    """The general mixture has one more set for text that is not all English."""
+    if not (languages and any(source.is_general for source in sources)):
+        return list(sources)
+    return [*sources, Source(written_reviews(FOREIGN_SET), FOREIGN_SET, is_general=True)]
 
 
 def thinned(sources: Sequence[Source], words: int, seed: int) -> list[Source]:

@@ -1,6 +1,9 @@
 """What makes an encoder family faster to train. A family that is not here takes the stock path."""
 
+import re
 from dataclasses import dataclass
+
+LAYER_NUMBER = re.compile(r"(?:(?<=\.layer\.)|(?<=\.layers\.))\d+")  # in a weight's name
 
 
 @dataclass(frozen=True)

@@ -15,22 +15,25 @@ from numpy.typing import NDArray
 from dilbert_hf.categories.model import FILE_NAME, Categorize, CategoryModel
 from dilbert_hf.data.categories import Categories, Taxonomy, read_taxonomy
 from dilbert_hf.data.inputs import reviews_in
-from dilbert_hf.data.records import Aspect, Opinion, Review, Span
+from dilbert_hf.data.records import Aspect, Clause, Opinion, Review, Span
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
 from dilbert_hf.extraction.chunks import Chunk, TagChunks, chunks, on_threads
 from dilbert_hf.extraction.language_check import LanguageCheck
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.tagging.config import TaggerConfig
-from dilbert_hf.tagging.output_reader import MentionKind, OutputReader
+from dilbert_hf.tagging.output_reader import Found, MentionKind, OutputReader
 from dilbert_hf.tagging.passages import Window, Windows
+from dilbert_hf.text.non_answers import is_non_answer
 from dilbert_hf.text.words import sentence_spans
 
 logger = logging.getLogger(__name__)
 
-_Found = TypeVar("_Found", Aspect, Opinion)
+_Found = TypeVar("_Found", Aspect, Opinion, Clause)
+_Extractor = TypeVar("_Extractor", bound="AspectExtractor")
 _Ids = tuple[int, ...]
 
 _LETTER = re.compile(r"[^\W_]")
@@ -74,29 +77,18 @@ class AspectExtractor:
     ) -> Self:
         """Load a tagger from a folder or the Hub, onto the best device unless one is named.
 
+        `"general"` and `"general-multilingual"` are the taggers that come with the package.
         The back ends `"onnx"` and `"onnx-int8"` load what `dilbert export` wrote, without torch.
         A tagger from the general mixture finds the terms that are judged, or with
         `mentions="every"` all mentions of the product's parts and properties.
         `categories`, as names, a file or a dictionary, take the place of the tagger's own.
         `hub_options`, such as `revision` and `token`, go to transformers.
         """
-        name = os.fspath(model)
         if backend not in BACKENDS:
             raise DilbertError(f"no back end {backend!r}; there are {', '.join(BACKENDS)}")
+        name = model_named(model)
         taxonomy = None if categories is None else read_taxonomy(categories)
-        runner: Backend
-        if backend == "torch":
-            from dilbert_hf.extraction import torch_backend
-
-            runner, tokenizer, config = torch_backend.load(name, device, **hub_options)
-        else:
-            from dilbert_hf.extraction import onnx_backend
-
-            runner, tokenizer, config = onnx_backend.load(name, backend, device, **hub_options)
-        try:
-            extractor = cls(runner, tokenizer, config, mentions=mentions)
-        except DilbertError as error:
-            raise DilbertError(f"{name}: {error}") from None
+        extractor, config = _loaded(cls, name, backend, device, mentions, hub_options)
         if found := _category_model(name, TaggerConfig.of(config), taxonomy, hub_options):
             extractor.categories, extractor._categorize = found.taxonomy.names, found.categorizer()
         return extractor
@@ -123,10 +115,11 @@ class AspectExtractor:
         self._check_language(texts)
         whole = "\n".join(texts)
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-        sentences = list(map(sentence_spans, texts))
-        aspects, opinions = self._find(whole, sentences, starts, batch_size)
-        aspect_edges = np.searchsorted([a.start for a in aspects], starts).tolist()
-        opinion_edges = np.searchsorted([o.start for o in opinions], starts).tolist()
+        sentences = [[] if is_non_answer(text) else sentence_spans(text) for text in texts]
+        aspects, opinions, clauses = found = self._find(whole, sentences, starts, batch_size)
+        aspect_edges, opinion_edges, clause_edges = (
+            np.searchsorted([span.start for span in spans], starts).tolist() for spans in found
+        )
         for row, review in enumerate(reviews):
             offset, first = starts[row], aspect_edges[row]
             own = tuple(_moved(a, offset) for a in aspects[first : aspect_edges[row + 1]])
@@ -134,12 +127,17 @@ class AspectExtractor:
                 _moved(o, offset, aspect=None if o.aspect is None else o.aspect - first)
                 for o in opinions[opinion_edges[row] : opinion_edges[row + 1]]
             )
-            opinions_found = judged if self._reader.gives_opinions else None
-            yield replace(review, aspects=own, opinions=opinions_found)
+            stated = (_moved(c, offset) for c in clauses[clause_edges[row] : clause_edges[row + 1]])
+            yield replace(
+                review,
+                aspects=own,
+                opinions=judged if self._reader.gives_opinions else None,
+                clauses=tuple(stated) if self._reader.gives_clauses else None,
+            )
 
     def _find(
         self, whole: str, spans: Sequence[list[Span]], starts: Sequence[int], batch_size: int | None
-    ) -> tuple[list[Aspect], list[Opinion]]:
+    ) -> Found:
         places = [
             (offset + start, offset + end)
             for offset, own in zip(starts, spans, strict=False)
@@ -149,13 +147,15 @@ class AspectExtractor:
         sentences = split_into_pieces(self._tokenizer, [whole[start:end] for start, end in places])
         counts = [len(sentence.words) for sentence in sentences]
         if not any(counts):
-            return [], []
+            return [], [], []
         sentence_starts = np.repeat([start for start, _ in places], counts)
         words = (
             np.concatenate([sentence.words for sentence in sentences]) + sentence_starts[:, None]
         )
         opens_sentence = np.diff(sentence_starts, prepend=-1) > 0
-        return self._reader(whole, words, opens_sentence, self._logits(sentences, batch_size))
+        opens_review = np.diff(np.searchsorted(starts, words[:, 0], side="right"), prepend=0) > 0
+        logits = self._logits(sentences, batch_size)
+        return self._reader(whole, words, opens_sentence, opens_review, logits)
 
     def _logits(self, sentences: Sequence[Pieces], batch_size: int | None) -> NDArray[np.float32]:
         """A row for each word of the sentences."""
@@ -169,7 +169,7 @@ class AspectExtractor:
             outputs = self._backend(**model_inputs(batch, self._tokenizer))
             for ids, row in zip(batch, outputs, strict=True):
                 for first, window in uses[ids]:
-                    logits[first:][window.words] = row[window.positions]
+                    logits[first:][window.words] = row[window.positions, : logits.shape[1]]
         return logits
 
     def _batches(self, rows: Iterable[_Ids], batch_size: int | None) -> Iterator[list[_Ids]]:
@@ -202,6 +202,33 @@ def tagging_of(extractor: AspectExtractor, batch_size: int | None = None) -> Tag
     return partial(on_threads, tag, getattr(extractor._backend, "chunks_at_once", 1))
 
 
+def without_categories(model: str, backend: str = "torch") -> AspectExtractor:
+    return _loaded(AspectExtractor, model, backend, None, None, {})[0]
+
+
+def _loaded(
+    kind: type[_Extractor],
+    name: str,
+    backend: str,
+    device: str | None,
+    mentions: MentionKind | None,
+    hub_options: dict[str, Any],
+) -> tuple[_Extractor, Any]:
+    runner: Backend
+    if backend == "torch":
+        from dilbert_hf.extraction import torch_backend
+
+        runner, tokenizer, config = torch_backend.load(name, device, **hub_options)
+    else:
+        from dilbert_hf.extraction import onnx_backend
+
+        runner, tokenizer, config = onnx_backend.load(name, backend, device, **hub_options)
+    try:
+        return kind(runner, tokenizer, config, mentions=mentions), config
+    except DilbertError as error:
+        raise DilbertError(f"{name}: {error}") from None
+
+
 def _category_model(
     name: str, config: TaggerConfig, taxonomy: Taxonomy | None, hub_options: dict[str, Any]
 ) -> CategoryModel | None:
@@ -216,7 +243,7 @@ def _category_model(
     logger.info("%s: has no word vectors, so general ones are made from an encoder.", name)
     encoder = choose_recipe(DEFAULT_RECIPE, languages=config.languages).word_encoder
     products = own.product_names if own else ()
-    return CategoryModel.learnt(taxonomy, (), encoder, config.languages, products)
+    return CategoryModel.general(taxonomy, encoder, config.languages, products)
 
 
 def _moved(found: _Found, offset: int, **changes: Any) -> _Found:

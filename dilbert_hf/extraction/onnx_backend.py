@@ -16,6 +16,7 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.stored import check_version
 
 MODEL_FILES = {"onnx": "model.onnx", "onnx-int8": "model_int8.onnx"}
+CARRIED_CONFIG = "export.json"  # the export's config, where config.json is a checkpoint's
 
 
 @dataclass
@@ -75,7 +76,8 @@ def load(
         except Exception as error:  # these libraries' errors share no narrower class
             raise DilbertError(f"{path}: is damaged, or not from `dilbert export`") from error
 
-    config, limits = opened("config.json", _read_config)
+    is_carried = model_file(name, CARRIED_CONFIG, **hub_options)
+    config, limits = opened(CARRIED_CONFIG if is_carried else "config.json", _read_config)
     tokenizer = opened("tokenizer.json", lambda path: Tokenizer.from_file(str(path)))
     return opened(MODEL_FILES[backend], OnnxBackend), _Tokenizer(tokenizer, *limits), config
 

@@ -8,7 +8,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
 
@@ -46,7 +46,7 @@ class Store:
         """All or none are kept."""
 
         def row(review: Review) -> tuple[str, bytes, str]:
-            bare = Review("", "", review.aspects, opinions=review.opinions)
+            bare = Review("", "").with_spans_of(review)
             return self.model, text_digest(review.text), json.dumps(bare.to_dict())
 
         with self.database:
@@ -57,7 +57,7 @@ class Store:
     def filled(self, review: Review) -> Review:
         """With what was found in its text, which must be here."""
         found = Review.from_dict(json.loads(self._spans(text_digest(review.text)) or ""))
-        return replace(review, aspects=found.aspects, opinions=found.opinions)
+        return review.with_spans_of(found)
 
     def tagged(self, tag: TagChunks, reviews: Iterable[Review]) -> Iterator[Review]:
         """Lazily and in order. What `tag` is handed does not depend on how far it reads ahead."""

@@ -31,6 +31,7 @@ def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
     last = _last_stage(record)
     named = (stage.get("categories") for stage in [record, *record["stages"][::-1]])
     title = _TITLES[last["stage"]] + (f" for {record['target']}" if "target" in record else "")
+    title = f"General {title.lower()}" if last.get("is_general") else title
     card = ModelCard.from_template(
         _metadata(record, title),
         template_str=files(__package__).joinpath("card_template.md").read_text("utf-8"),

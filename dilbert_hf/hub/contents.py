@@ -56,6 +56,10 @@ def files_to_share(
             record.pop("categories", None)
         config["dilbert"] = entry | {"has_categories": categories is not None}
         shared["config.json"] = _as_json(config)
+    if "export.json" in shared:
+        export = json.loads((folder / "export.json").read_bytes())["dilbert"]["export"]
+        own = config.get("dilbert", {})
+        shared["export.json"] = _as_json(config | {"dilbert": own | {"export": export}})
     shared[RECORD_NAME] = _as_json(record)
     card = folder / CARD_NAME
     if card.exists() and is_edited(edited := card.read_bytes()):

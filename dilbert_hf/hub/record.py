@@ -33,6 +33,7 @@ _CHECKPOINT_FILES = (
     "heads.safetensors",
     "model.onnx",
     "model_int8.onnx",
+    "export.json",
     FILE_NAME,
 )
 

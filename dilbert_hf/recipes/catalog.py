@@ -17,6 +17,7 @@ from dilbert_hf.recipes.settings import (
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RECIPE = "default"
+PACKAGED = ENGLISH_TAGGER, MULTILINGUAL_TAGGER = "general", "general-multilingual"
 
 _ROBERTA = "FacebookAI/roberta-base"
 _GENERAL_PATTERNS, _ADAPTING_PATTERNS = 4000, 500
@@ -91,7 +92,10 @@ def _self_training(
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        _self_training(DEFAULT_RECIPE, MINILM, (3000, 2e-4), (300, 1e-4), 5000),
+        replace(
+            _self_training(DEFAULT_RECIPE, MINILM, (3000, 2e-4), (300, 1e-4), 5000),
+            packaged=ENGLISH_TAGGER,
+        ),
         _self_training("best", _ROBERTA, (1500, 6e-5), (200, 3e-5), 2000),
         _LEXICON,
         _LEXICON_BEST,
@@ -129,6 +133,7 @@ def across_languages(recipe: Recipe, languages: Sequence[str]) -> Recipe:
     return replace(
         recipe,
         model=model,
+        packaged=recipe.packaged and MULTILINGUAL_TAGGER,
         general=_stage(steps, rate, _GENERAL_PATTERNS),
         finetune=_stage(300, adapting_rate, _ADAPTING_PATTERNS),
         lexicon=LexiconSettings(swapped_copies=1),

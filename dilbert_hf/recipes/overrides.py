@@ -24,7 +24,8 @@ from dilbert_hf.text.languages import is_foreign
 
 _Part = TypeVar("_Part", bound=Settings)
 
-_PARTS = [part.name for part in fields(Recipe) if part.name not in ("name", "model", "languages")]
+_NO_PARTS = ("name", "model", "languages", "packaged")
+_PARTS = [part.name for part in fields(Recipe) if part.name not in _NO_PARTS]
 _SWITCHED = {"cmlm": CmlmSettings, "cpp": CppSettings}
 _NO_VALIDATION = "stages hold no data out; score a checkpoint with `dilbert evaluate`"
 _REFUSED_PREFIXES = {
@@ -45,8 +46,9 @@ def choose_recipe(
     if name not in RECIPES:
         raise SettingError(f"no recipe {name!r}; there are {', '.join(RECIPES)}")
     recipe = across_languages(RECIPES[name], languages) if is_foreign(languages) else RECIPES[name]
-    recipe = with_settings(recipe, settings or {})
-    return replace(recipe, model=os.fspath(model or recipe.model))
+    changed = replace(with_settings(recipe, settings or {}), model=os.fspath(model or recipe.model))
+    is_same = (changed.model, changed.general) == (recipe.model, recipe.general)
+    return changed if is_same and not changed.pretrains else replace(changed, packaged=None)
 
 
 def with_settings(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:

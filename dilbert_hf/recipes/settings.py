@@ -73,6 +73,7 @@ class CppSettings(StageSettings):
 class FinetuneSettings(StageSettings):
     trainer: Mapping[str, Any] = _trainer(num_train_epochs=3)
     freeze_embeddings: bool = _setting(False, "leave the word embeddings as they are")
+    frozen_layers: int = _setting(0, "the lowest layers to leave so, with all below", (0, 1000))
     decoding: Literal["strict", "joint"] = _setting("strict", "how tags become spans")
     threshold: float = _setting(0.5, "the chance from which a word is in an aspect", _SHARE)
     dropout: float | None = _setting(None, "'none' for the model's own rates", (0, 0.9))
@@ -126,7 +127,8 @@ class Recipe:
     cpp: CppSettings | None = field(default_factory=CppSettings)
     lexicon: LexiconSettings = field(default_factory=LexiconSettings)
     self_training: SelfTrainingSettings = field(default_factory=SelfTrainingSettings)
-    general: FinetuneSettings | None = None  # the cached tagger that fine-tuning starts from
+    general: FinetuneSettings | None = None  # the tagger that fine-tuning starts from,
+    packaged: str | None = None  # unless this one serves, which is trained already
     finetune: FinetuneSettings = field(default_factory=FinetuneSettings)
 
     def __post_init__(self) -> None:

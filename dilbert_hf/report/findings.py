@@ -30,6 +30,7 @@ class Sentence:
 class Findings:
     reviews: int
     reviews_without_mention: int
+    non_answers: int  # among those
     sentences: list[Sentence]
     changes: list[Change]
     word_changes: list[Change]
@@ -46,6 +47,7 @@ class Findings:
             "format_version": VERSIONS["findings"],
             "reviews": self.reviews,
             "reviews_without_mention": self.reviews_without_mention,
+            **({"non_answers": self.non_answers} if self.non_answers else {}),
             "sentences": [sentence.text for sentence in self.sentences],
             "rising": moved(self.changes, True),
             "falling": moved(self.changes, False),
@@ -74,7 +76,8 @@ def find(mentions: MentionTable, texts: Texts, audit: AuditResult | None = None)
         f"{total:,}){_on_accuracy(mentions, audit)}."
     )
     sentences.append(Sentence(doubt, link(at="trust")))
-    return Findings(total, silent, sentences, changes, rising + falling, costs, audit)
+    moved = rising + falling
+    return Findings(total, silent, mentions.non_answers, sentences, changes, moved, costs, audit)
 
 
 def _on_accuracy(mentions: MentionTable, audit: AuditResult | None) -> str:

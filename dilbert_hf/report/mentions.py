@@ -23,6 +23,7 @@ from dilbert_hf.report.cells import (
 from dilbert_hf.report.columns import NO_VALUE, Columns, read_columns
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.report.variants import merge_variants
+from dilbert_hf.text.non_answers import is_non_answer
 from dilbert_hf.text.terms import spelling
 from dilbert_hf.text.words import encodable
 
@@ -46,6 +47,7 @@ class MentionTable:
     table: pd.DataFrame
     review_count: int
     columns: Columns
+    non_answers: int = 0  # the reviews that are only "Nothing", "No comment" or the like
 
     def reviews_by_category(self, sentiment: str | None = None) -> dict[str, NDArray[np.int32]]:
         """The numbers of the reviews that mention each category, or do so with this sentiment."""
@@ -69,9 +71,10 @@ def gather_mentions(
     given = {"group": by, "date": date, "rating": rating}
     kept: dict[str, list[str]] = {name: [] for name in given.values() if isinstance(name, str)}
     codes: dict[str | None, int] = defaultdict(count().__next__)  # millions of rows share few names
-    numbers, total = array("i"), 0
+    numbers, total, non_answers = array("i"), 0, 0
     for review in extracted_reviews(records, kept):
-        for term, wording, category, sentiment, *rest in _rows(review):
+        non_answers += (says_nothing := is_non_answer(review.text))
+        for term, wording, category, sentiment, *rest in () if says_nothing else _rows(review):
             numbers.extend(
                 (total, codes[term], codes[wording], codes[category], codes[sentiment], *rest)
             )
@@ -87,7 +90,7 @@ def gather_mentions(
         return None if column is None else cells_of(column, role, total)
 
     columns = read_columns(cells("group"), cells("date"), cells("rating"), date_order)
-    return MentionTable(_table(numbers, list(codes)), total, columns)
+    return MentionTable(_table(numbers, list(codes)), total, columns, non_answers)
 
 
 def _rows(review: Review) -> Iterator[_Row]:

@@ -15,20 +15,28 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class ClauseCalibration:
+    """What is added to a clause's log-odds of complaining."""
+
+    leniency: float
+    context: float  # if all the rest of its review complains; it is taken off if all praises
+
+
+@dataclass(frozen=True)
 class Calibration:
     terms: Scale
     opinions: Scale
     term_leniency: float  # in log-odds; doubtful terms are then dropped by their score
-    complaint_leniency: float  # likewise, for negative opinions
+    complaint_leniency: float = 0  # likewise for negative opinions, where no clause decides
+    clauses: ClauseCalibration | None = None
 
 
-def fitted_calibration(is_adapted: bool, is_mixture: bool) -> Calibration:
-    """The lines were fitted on the train splits of domains that the general tagger had not seen."""
+def fitted_calibration(is_adapted: bool, has_clauses: bool) -> Calibration:
+    """All was fitted on domains that the general tagger had not seen, and on no test split."""
     return Calibration(
         # Learning its own tags makes a tagger too sure.
-        terms=Scale(0.57, 0, -1.09, 0.28, 0.8) if is_adapted else Scale(0.74, 0, -0.64, 0.25),
-        opinions=Scale(0.58, 0.41, -1.15, 0.3, 0.7),
+        terms=Scale(0.57, 0, -1.09, 0.28, 0.8) if is_adapted else Scale(0.74, 0, -0.64, 0.33),
+        opinions=Scale(0.58, 0.41, -1.15, 0.35, 0.85),
         term_leniency=0.7,
-        # The public sets are mostly praise, and a missed complaint costs more than a false one.
-        complaint_leniency=float(is_mixture),
+        clauses=ClauseCalibration(0.75, 3.5) if has_clauses else None,
     )

@@ -20,7 +20,7 @@ class TaggerConfig:
     """The defaults are those of a token classifier that is not ours."""
 
     decoding: Decoding = "strict"
-    heads: list[str] = field(default_factory=list)  # "opinions", "every mention"
+    heads: list[str] = field(default_factory=list)  # "clauses", "every mention", "opinions"
     threshold: float = 0.5  # it is built into the weights; further training takes it out
     calibration: Calibration | None = None  # of a tagger with heads
     languages: list[str] = field(default_factory=list)  # of its text, unless that was all English

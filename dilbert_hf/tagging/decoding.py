@@ -46,8 +46,7 @@ class Decoder:
         whole_contractions: bool = False,
     ) -> Spans:
         """The arrays have a row for each word. Spans are decided on the sum over polarities."""
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
-        chances = weights / weights.sum(axis=1, keepdims=True)
+        chances = softmax(logits)
         roles = chances @ self._roles
         inside, continues = self._tags(roles, opens_sentence)
         inside, continues = _with_whole_compounds(inside, continues, text, words, opens_sentence)
@@ -91,6 +90,11 @@ class Decoder:
             opener = np.maximum.accumulate(np.where(continues, 0, np.arange(len(inside))))
             inside &= ~is_i[opener]
         return inside, continues & inside
+
+
+def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _with_whole_compounds(

@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 from dilbert_hf.encoders.files import model_file
 from dilbert_hf.encoders.wrapper import Wrapper
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.stored import upgraded_heads
 from dilbert_hf.tagging.outputs import HEADS_FILE, QUERIES, TERMS, WIDTH
 
 
@@ -31,7 +32,7 @@ class Tagger(Wrapper):
             raise DilbertError(f"{name}: lacks {HEADS_FILE}, which its config names")
         tagger = cls(stock, has_heads=True)
         try:
-            tagger.get_submodule("heads").load_state_dict(load_file(path))
+            tagger.get_submodule("heads").load_state_dict(upgraded_heads(load_file(path)))
         except (SafetensorError, RuntimeError) as error:
             raise DilbertError(f"{path}: is damaged, or belongs to another model") from error
         return tagger

@@ -10,7 +10,9 @@ from dilbert_hf.encoders.wrapper import IGNORED, Wrapper
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.heads import Tagger
 from dilbert_hf.tagging.rows import UNKNOWN
-from dilbert_hf.tagging.tags import POLARITIES, TAGS
+from dilbert_hf.tagging.tags import NEUTRAL, POLARITIES, TAGS
+
+_CLAUSE_SENTIMENT_WEIGHT = 0.5  # every word of a clause repeats its label
 
 
 @dataclass(frozen=True)
@@ -103,11 +105,31 @@ class OpinionLoss:
         return self.weight * (_span_loss(words.opinion_logits, *labels, 1) + linking)
 
 
+@dataclass(frozen=True)
+class ClauseLoss:
+    """Whether each word opens a clause, and its clause's sentiment.
+
+    A term or opinion that praises or complains tells that sentiment too, so all labels teach it.
+    """
+
+    def __call__(self, words: Words) -> torch.Tensor:
+        opens, felt = words.column("opens_clause"), words.column("clause_sentiments")
+        for marked in (words.column("sentiments"), words.column("opinion_sentiments")):
+            felt = torch.where((marked == UNKNOWN) | (marked == NEUTRAL), felt, marked)
+        edges = _known_only(two_classes(words.outputs[:, outputs.OPENS_CLAUSE]), opens)
+        logits = words.outputs[:, outputs.CLAUSE_SENTIMENTS]
+        return edges + _CLAUSE_SENTIMENT_WEIGHT * _known_only(logits, felt)
+
+
 def role_logits(logits: torch.Tensor) -> torch.Tensor:
     """O, B and I. Spans are learnt on the sum over polarities, so a span may lack one."""
     if logits.shape[1] == len(TAGS):
         return logits
     return torch.cat([logits[:, :1], _polar(logits).logsumexp(1)], dim=1)
+
+
+def two_classes(log_odds: torch.Tensor) -> torch.Tensor:
+    return pad(log_odds[:, None], (1, 0))
 
 
 def _span_loss(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import torch
 from transformers import AutoModelForTokenClassification
 
+from dilbert_hf.encoders.families import LAYER_NUMBER
 from dilbert_hf.encoders.loading import load_trainable_config, load_weights
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.heads import Tagger
@@ -36,6 +37,14 @@ def load_for_tagging(name: str, tags: Sequence[str], has_heads: bool = False) ->
     tagger = Tagger.with_saved_heads(model, name)
     build_in_threshold(tagger, 1 - earlier.threshold)  # which takes it out again
     return tagger
+
+
+def freeze_lowest_layers(tagger: Tagger, count: int) -> None:
+    """They keep what aligns a multilingual encoder's languages, and need no backward pass."""
+    for name, weights in tagger.stock.base_model.named_parameters():
+        layer = LAYER_NUMBER.search(name)
+        if int(layer[0]) < count if layer else count and "embeddings" in name:
+            weights.requires_grad_(False)
 
 
 def set_dropout(model: torch.nn.Module, rate: float) -> None:

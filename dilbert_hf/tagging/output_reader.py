@@ -1,4 +1,4 @@
-"""From all the heads' outputs to terms, opinions and the links between them."""
+"""From all the heads' outputs to terms, opinions, the links between them, and clauses."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -8,16 +8,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.data.records import Aspect, Opinion
+from dilbert_hf.data.records import Aspect, Clause, Opinion
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.calibration import Scale
+from dilbert_hf.tagging.clauses import agreeing, find_clauses
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.decoding import Decoder, Spans
 from dilbert_hf.text.words import has_content_word
 
 MentionKind = Literal["judged", "every"]
-
+Found = tuple[list[Aspect], list[Opinion], list[Clause]]
 
 _OUTSIDE = np.array([1, 0, 0, 0, 0, 0, 0], dtype=np.float32)  # among the polar tags
 _NEGATIVE = np.array([0, 0, 0, 1, 1, 0, 0], dtype=np.float32)
@@ -35,37 +36,46 @@ class OutputReader:
         self._calibration = config.calibration
         self._finds_every_mention = mentions == "every"
         self.gives_opinions = "opinions" in config.heads
-        self.width = outputs.WIDTH if config.heads else len(id2label)
+        self.gives_clauses = "clauses" in config.heads
+        last = outputs.CLAUSE_SENTIMENTS if self.gives_clauses else outputs.KEYS
+        self.width = last.stop if config.heads else len(id2label)
 
     def __call__(
         self,
         text: str,
         words: NDArray[np.int64],
         opens_sentence: NDArray[np.bool_],
+        opens_review: NDArray[np.bool_],
         values: NDArray[np.float32],
-    ) -> tuple[list[Aspect], list[Opinion]]:
+    ) -> Found:
         """The arrays have a row for each word. An opinion's `aspect` counts over all of `text`."""
         if not (calibration := self._calibration):
-            return self._decoder.spans(text, words, opens_sentence, values).aspects, []
+            return self._decoder.spans(text, words, opens_sentence, values).aspects, [], []
         logits = values[:, outputs.TERMS] - calibration.term_leniency * _OUTSIDE
         if self._finds_every_mention:
             logits = logits + values[:, outputs.EVERY_MENTION][:, outputs.ROLE_OF_TAG]
         terms = self._decoder.spans(text, words, opens_sentence, logits)
         terms = _likely(terms, calibration.terms, lambda span: has_content_word(span.term))
         if not self.gives_opinions:
-            return terms.aspects, []
+            return terms.aspects, [], []
         logits = values[:, outputs.OPINIONS] + calibration.complaint_leniency * _NEGATIVE
         found = self._decoder.spans(text, words, opens_sentence, logits, whole_contractions=True)
         # Where a complaint told as an event begins and ends is often unsure.
         found = _likely(found, calibration.opinions, lambda span: span.sentiment == "negative")
         links = _links(found, terms, opens_sentence, values)
-        return terms.aspects, [
+        opinions = [
             Opinion(span.term, *span.span, aspect, span.sentiment, score=span.score)
             for span, judged in zip(found.aspects, links, strict=True)
             for aspect in judged or [None]
             # "No" says something only of a term.
             if judged or has_content_word(span.term)
         ]
+        if not calibration.clauses:
+            return terms.aspects, opinions, []
+        clauses = find_clauses(
+            text, words, opens_sentence, opens_review, values, [terms, found], calibration.clauses
+        )
+        return *agreeing(terms.aspects, opinions, clauses), clauses
 
 
 def _log_odds(chances: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -14,7 +14,9 @@ SHORT_OPINIONS = slice(17, 20)
 # An opinion judges a term if the product of its query and the term's key is positive.
 QUERIES = slice(20, 84)
 KEYS = slice(84, 148)
-WIDTH = KEYS.stop
+OPENS_CLAUSE = 148
+CLAUSE_SENTIMENTS = slice(149, 152)  # SENTIMENTS, of the clause that the word is in
+WIDTH = CLAUSE_SENTIMENTS.stop
 
 ROLE_OF_TAG = [0, 1, 2, 1, 2, 1, 2]  # spreads such an offset over POLAR_TAGS
 

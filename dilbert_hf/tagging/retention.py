@@ -1,6 +1,6 @@
 """Where new labels say nothing, a tagger that is trained further is held to its own outputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,9 @@ from torch.nn.functional import kl_div
 from dilbert_hf.encoders.wrapper import IGNORED
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.heads import Tagger
-from dilbert_hf.tagging.loss import Words
+from dilbert_hf.tagging.loss import Words, two_classes
 from dilbert_hf.tagging.rows import UNKNOWN, Row
-from dilbert_hf.tagging.tags import OUTSIDE, POLARITIES, TAGS
+from dilbert_hf.tagging.tags import NEGATIVE, NEUTRAL, OUTSIDE, POLARITIES, POSITIVE, TAGS
 
 _ROWS_AT_ONCE = 32
 _LINKS = slice(outputs.QUERIES.start, outputs.KEYS.stop)
@@ -25,8 +25,7 @@ class RetentionLoss:
     """The earlier chances stand in, not the earlier spans, which have the threshold in them."""
 
     earlier: torch.Tensor  # the column `earlier` holds each word's row in this
-    has_opinions: bool
-    has_conventions: bool
+    heads: Collection[str]  # those that it had
 
     def __call__(self, words: Words) -> torch.Tensor:
         is_kept = words.column("earlier") != UNKNOWN
@@ -36,17 +35,23 @@ class RetentionLoss:
 
         now = words.outputs[is_kept]
         then = self.earlier[column("earlier").cpu()].to(now)
-        heads = {"": outputs.TERMS} | ({"opinion_": outputs.OPINIONS} if self.has_opinions else {})
+        heads = {"": outputs.TERMS}
+        heads |= {"opinion_": outputs.OPINIONS} if "opinions" in self.heads else {}
         total = now[:0].sum()
         for prefix, part in heads.items():
             labels = column(f"{prefix}tags"), column(f"{prefix}sentiments")
             total = total + _span_drift(now[:, part], then[:, part], *labels)
-        if self.has_conventions:
+        if "every mention" in self.heads:
             source = column("source")
             is_taught = torch.isin(source, source.new_tensor([*words.conventions.every_mention]))
             total = total + _squares((now - then)[~is_taught, outputs.EVERY_MENTION])
-        if self.has_opinions:
+        if "opinions" in self.heads:
             total = total + _LINK_WEIGHT * _squares((now - then)[column("has_links") != 1, _LINKS])
+        if "clauses" in self.heads:
+            felt, opens = outputs.CLAUSE_SENTIMENTS, outputs.OPENS_CLAUSE
+            is_open = column("clause_sentiments") == UNKNOWN
+            total = total + _divergence(now[is_open, felt], then[is_open, felt])
+            total = total + _divergence(*(two_classes(x[:, opens]) for x in (now, then)))
         return total
 
 
@@ -70,11 +75,25 @@ def remember(
         batch = collator(ordered[start : start + _ROWS_AT_ONCE])
         inputs = (batch[name].to(tagger.device) for name in ("input_ids", "attention_mask"))
         found.append(tagger(*inputs).cpu()[batch["labels"] != IGNORED])
+    earlier = torch.cat(found)
     for row in ordered:
         is_word = row["columns"]["tags"] != IGNORED
+        if tagger.heads:
+            opens = earlier[first : first + is_word.sum(), outputs.OPENS_CLAUSE].numpy() > 0
+            _spread_over_clauses(row["columns"], is_word, opens.cumsum())
         row["columns"]["earlier"] = np.where(is_word, first + is_word.cumsum() - 1, IGNORED)
         first += is_word.sum()
-    return torch.cat(found)
+    return earlier
+
+
+def _spread_over_clauses(columns: dict[str, Any], is_word: np.ndarray, clauses: np.ndarray) -> None:
+    """A clause overrules its terms, so a corrected term must correct the whole of it."""
+    marked = np.stack([columns[x][is_word] for x in columns if x.endswith("sentiments")])
+    felt = np.full(len(clauses), UNKNOWN)
+    for sentiment in (NEUTRAL, POSITIVE, NEGATIVE):  # the last wins
+        felt[np.isin(clauses, clauses[(marked == sentiment).any(axis=0)])] = sentiment
+    columns["clause_sentiments"] = np.full(len(is_word), IGNORED)
+    columns["clause_sentiments"][is_word] = felt
 
 
 def _span_drift(

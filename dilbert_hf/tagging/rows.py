@@ -29,7 +29,7 @@ _REVIEWS_AT_ONCE = 256
 def labeled_rows(
     reviews: Iterable[Review], tokenizer: FastTokenizer, source: int = 0
 ) -> Iterator[Row]:
-    """The columns are `tags`, of TAGS, and `sentiments`, of SENTIMENTS, and those of opinions."""
+    """The columns are `tags` and `sentiments`, the same of opinions, and those of clauses."""
     windows, reviews = Windows(tokenizer), iter(reviews)
     while batch := list(islice(reviews, _REVIEWS_AT_ONCE)):
         passages = [(review, *span) for review in batch for span in _passages(review)]
@@ -39,6 +39,8 @@ def labeled_rows(
         ):
             words = pieces.words + start
             columns = _tags_and_sentiments(words, review.aspects)
+            if review.clauses:
+                columns |= _clause_columns(words, review)
             if review.opinions is None:
                 yield from word_rows(pieces, windows, source, **columns)
                 continue
@@ -86,6 +88,18 @@ def _tags_and_sentiments(words: np.ndarray, marks: Sequence[Aspect | Opinion]) -
     # A tagged word belongs to the last span that starts before its end.
     owners = np.searchsorted([start for start, _ in spans], words[:, 1]) - 1
     return {"tags": tags, "sentiments": np.where(tags == OUTSIDE, UNKNOWN, by_span[owners])}
+
+
+def _clause_columns(words: np.ndarray, review: Review) -> dict[str, Any]:
+    """A review that has clauses and nothing else does not say that it has no terms."""
+    clauses = review.clauses or ()
+    owners = (np.searchsorted([clause.start for clause in clauses], words[:, 1]) - 1).clip(0)
+    felt = np.array([SENTIMENTS.index(c.sentiment) if c.sentiment else UNKNOWN for c in clauses])
+    opens = np.append(UNKNOWN, np.diff(owners) > 0)[: len(words)]  # a sentence always opens one
+    columns = {"opens_clause": opens, "clause_sentiments": felt[owners]}
+    if review.opinions is None and not review.aspects:
+        columns["tags"] = np.full(len(words), UNKNOWN)
+    return columns
 
 
 def word_rows(pieces: Pieces, windows: Windows, source: int, **by_word: Any) -> Iterator[Row]:

@@ -1,21 +1,20 @@
 """A smaller tagger, cut out of a larger one and trained to give its outputs."""
 
 import copy
-import re
 from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch.nn.functional import kl_div
 
-from dilbert_hf.encoders.families import FAMILIES
+from dilbert_hf.encoders.families import FAMILIES, LAYER_NUMBER
 from dilbert_hf.encoders.wrapper import IGNORED, Wrapper
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.heads import Tagger
+from dilbert_hf.tagging.loss import two_classes
 
 _Tensors = Mapping[str, torch.Tensor]
 
-_LAYER_NUMBER = re.compile(r"(?:(?<=\.layer\.)|(?<=\.layers\.))\d+")
 _STATE_WEIGHT = 1.0
 
 
@@ -40,7 +39,7 @@ def cut_down(teacher: Tagger, layers: int, width: float, sample: _Tensors) -> Ta
     student = Tagger(type(teacher.stock)(config), bool(teacher.heads))
     student.load_state_dict(
         {
-            name: weights[_LAYER_NUMBER.sub(lambda number: str(kept[int(number[0])]), name)]
+            name: weights[LAYER_NUMBER.sub(lambda number: str(kept[int(number[0])]), name)]
             for name in student.state_dict()
         }
     )
@@ -64,6 +63,15 @@ def _narrowed(tagger: Tagger, layer: str, units: int, sample: _Tensors) -> _Tens
         f"{down}.weight": weight(f"{down}.weight")[:, kept],
         f"{down}.bias": weight(f"{down}.bias") + left_behind,
     }
+
+
+def _choices(values: torch.Tensor) -> list[torch.Tensor]:
+    """The logarithms of each head's chances."""
+    if values.shape[1] < outputs.WIDTH:
+        return [values.log_softmax(1)]
+    parts = outputs.TERMS, outputs.OPINIONS, outputs.CLAUSE_SENTIMENTS
+    heads = [*(values[:, part] for part in parts), two_classes(values[:, outputs.OPENS_CLAUSE])]
+    return [logits.log_softmax(1) for logits in heads]
 
 
 class Imitation(Wrapper):
@@ -93,8 +101,7 @@ class Imitation(Wrapper):
         given, states = of_words(self.stock)
         distances = (states - wanted_states).square().sum(1) / wanted_states.square().sum(1)
         total = _STATE_WEIGHT * distances.sum()
-        for head in (outputs.TERMS, outputs.OPINIONS) if teacher.heads else (slice(None),):
-            now, then = (logits[:, head].log_softmax(1) for logits in (given, wanted))
+        for now, then in zip(_choices(given), _choices(wanted), strict=True):
             total = total + kl_div(now, then, reduction="sum", log_target=True)
         return {
             "loss": total / (is_word.sum() if num_items_in_batch is None else num_items_in_batch)

@@ -10,6 +10,7 @@ OUTSIDE, BEGIN, INSIDE = range(3)
 
 # A tagger that gives sentiment has a B and an I for each, in the order of SENTIMENTS.
 POLARITIES = ("POS", "NEG", "NEU")
+POSITIVE, NEGATIVE, NEUTRAL = range(3)
 POLAR_TAGS = ("O", *(f"{role}-{polarity}" for polarity in POLARITIES for role in "BI"))
 
 

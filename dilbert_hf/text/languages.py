@@ -14,6 +14,7 @@ from dilbert_hf.text.stop_words import is_content_word, is_function_word
 from dilbert_hf.text.words import encodable, lowercase_words
 
 ENGLISH = "en"
+TEXTS_FOR_LANGUAGE = 1000  # of a file, which tell its languages
 
 _CHARACTERS_READ = 300  # of each text
 _FEWEST_CHARACTERS = 25  # "Excellent service" could be French

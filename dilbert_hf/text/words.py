@@ -35,6 +35,10 @@ _OPEN_HYPHEN = re.compile(r"(?<=\w-)")
 _BULLET = re.compile(f"[{BULLETS}{PARAGRAPH_BREAK}]")
 _LAST_WORD = regex.compile(r"(?r)\b\p{Ll}+")  # (?r) matches backwards from the end
 _OPENING_WORD = regex.compile(r"\p{Lu}\p{Ll}++(?!\s+\p{Lu}\p{Ll})")  # two capitals make a name
+_PUNCTUATION = re.compile(r"[.,!?]")
+_GAP_BEFORE_CAPITAL = regex.compile(
+    rf"(?<=\b(\p{{Lu}}?\p{{Ll}}+) *) (?=({_OPENING_WORD.pattern}) )"
+)
 
 
 def running_text(text: str) -> Rewritten:
@@ -83,6 +87,8 @@ def sentence_spans(text: str) -> list[Span]:
         text = _EMOJI_AND_SPACE.sub(_as_gap, text)
     if not text.isascii():
         text = _BULLET.sub(PARAGRAPH_BREAK, text)
+    if has_lost_its_stops(text):
+        text = _GAP_BEFORE_CAPITAL.sub(_as_lost_stop, text)
     edges = [0, *(edge for gap in _SENTENCE_GAP.finditer(text) for edge in gap.span()), len(text)]
     spans = []
     for start, end in zip(edges[::2], edges[1::2], strict=True):
@@ -92,6 +98,15 @@ def sentence_spans(text: str) -> list[Span]:
             mark = LIST_MARK.match(sentence)
             spans.append((first + (mark.end() if mark else 0), first + len(sentence)))
     return shown.original_spans(spans)
+
+
+def has_lost_its_stops(text: str) -> bool:
+    """Some exports strip all punctuation: "The room was filthy The staff were lovely".
+
+    A capital may also be a name's, or a German noun's, so it takes a "The" or "We" to show this.
+    """
+    gaps = () if _PUNCTUATION.search(text) else _GAP_BEFORE_CAPITAL.finditer(text)
+    return any(is_function_word(gap[2].lower()) for gap in gaps)
 
 
 def sentences(text: str) -> list[str]:
@@ -111,6 +126,10 @@ def _in_place_of_space(match: re.Match[str]) -> str:
     text, (start, end) = match.string, match.span()
     is_wrapped_compound = "\n" in match[0] and _OPEN_HYPHEN.match(text, start)
     return "" if start == 0 or end == len(text) or is_wrapped_compound else " "
+
+
+def _as_lost_stop(gap: regex.Match[str]) -> str:
+    return " " if is_function_word(gap[1].lower()) else PARAGRAPH_BREAK
 
 
 def _as_gap(match: regex.Match[str]) -> str:

@@ -67,7 +67,7 @@ class EarlierTagger:
         if self.tags == TAGS:
             return []
         earlier = remember(tagger, sources, collator)
-        return [RetentionLoss(earlier, "opinions" in kept, "every mention" in kept)]
+        return [RetentionLoss(earlier, kept)]
 
     def continued(self, config: TaggerConfig) -> TaggerConfig:
         """The new tagger's config, with what its training has no bearing on."""

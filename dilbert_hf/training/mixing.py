@@ -19,6 +19,8 @@ def heads_for(model: str, sources: Sequence[Source], settings: FinetuneSettings)
     heads = set(tagger_config(model).heads)
     if any(source.has_opinions for source in sources):
         heads.add("opinions")
+    if any(source.has_clauses for source in sources):
+        heads.add("clauses")
     if len({source.marks_every_mention for source in sources}) > 1:
         heads.add("every mention")
     return sorted(heads)

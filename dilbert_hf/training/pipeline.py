@@ -8,7 +8,7 @@ from pathlib import Path
 from dilbert_hf.data.categories import Taxonomy
 from dilbert_hf.data.corpus import Corpus, HeldOutFilter, store_corpus
 from dilbert_hf.data.records import Review
-from dilbert_hf.data.sources import Source, thinned
+from dilbert_hf.data.sources import Source, for_languages, thinned
 from dilbert_hf.encoders.loading import load_tokenizer, load_trainable_config
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.training.processes import once
@@ -55,8 +55,8 @@ def run_recipe(
     if recipe.cpp:
         model = str(run_cpp(run, model, target.corpus, own_table, recipe.cpp, seed))
     if recipe.general:
-        model = starting_tagger(replace(recipe, model=model), labeled)
-        labeled = thinned(labeled, _GENERAL_WORDS_READ_AGAIN, seed)
+        model = starting_tagger(replace(recipe, model=model), lambda: labeled)
+        labeled = thinned(for_languages(labeled, recipe.languages), _GENERAL_WORDS_READ_AGAIN, seed)
     job = Finetuning(model, labeled, recipe.finetune, seed, recipe.languages)
     if not recipe.tags_target_text:
         return run_finetune(run, job, taxonomy.names), model

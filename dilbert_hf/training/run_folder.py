@@ -22,11 +22,9 @@ from dilbert_hf.hub.record import (
 )
 from dilbert_hf.similarity.table import FILE_NAME as TABLE_NAME
 from dilbert_hf.training.processes import once, process_state
-from dilbert_hf.writing import claiming
+from dilbert_hf.writing import RUN_WORK, claiming
 
 logger = logging.getLogger(__name__)
-
-_WORK = ".dilbert"  # marks the folder as ours, and holds all that is unfinished
 
 
 class StageKey(NamedTuple):
@@ -40,7 +38,7 @@ class RunFolder:
     def __init__(self, path: Path, about: dict[str, str]) -> None:
         self.path = path
         self.about = about
-        self.data = path / _WORK / "data"
+        self.data = path / RUN_WORK / "data"
 
     @classmethod
     @contextmanager
@@ -53,7 +51,7 @@ class RunFolder:
         """
         folder = cls(Path(path), {name: value for name, value in about.items() if value})
         with ExitStack() as held:
-            once(lambda: held.enter_context(claiming(folder.path, _WORK, waits)))
+            once(lambda: held.enter_context(claiming(folder.path, RUN_WORK, waits)))
             yield folder
             process_state().wait_for_everyone()
             once(folder._tidy)
@@ -82,7 +80,7 @@ class Stage:
         self.path = run.path / name
         self.key = key
         self.is_finished = False
-        self._work = run.path / _WORK / "-".join([name, *key])
+        self._work = run.path / RUN_WORK / "-".join([name, *key])
         self.draft, self.checkpoints = self._work / "draft", self._work / "checkpoints"
         self._about = run.about
         self._parent, self._facts = parent, facts

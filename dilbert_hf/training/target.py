@@ -1,19 +1,26 @@
 """The target's unlabelled text, and what several stages need to know of it, worked out once."""
 
 import logging
-import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
+from dilbert_hf.categories.learning import learn_vectors, with_words
 from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.categories.proposals import DEFAULT_COUNT, propose_taxonomy
+from dilbert_hf.categories.vectors import WordVectors
+from dilbert_hf.checking.sampling import excerpt, passage_spans
 from dilbert_hf.data.categories import Taxonomy
 from dilbert_hf.data.corpus import Corpus, sample_sentences
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+from dilbert_hf.extraction.store import Store
+from dilbert_hf.fingerprints import text_digest
 from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
 from dilbert_hf.recipes.settings import Recipe
 
@@ -28,7 +35,9 @@ class Target:
     scratch: Path
     seed: int = 0
     corrections: NameCorrections = field(default_factory=NameCorrections)
+    store: Store | None = None  # of what the tagger has found in this text, if it has read it
     _tagged: dict[str, list[Review]] = field(default_factory=dict)
+    _vectors: WordVectors | None = None
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -36,14 +45,18 @@ class Target:
         return list(sample_sentences(self.corpus, limit, self.seed, self.scratch))
 
     def tagged_by(self, tagger: str) -> list[Review]:
-        """A sample of the sentences."""
+        """The sentences of random reviews."""
         if tagger not in self._tagged:
-            count = min(self.recipe.self_training.sentences, len(self.sentences))
-            logger.info("Tagging %s sentences, to see what they talk about.", f"{count:,}")
-            sample = random.Random(self.seed).sample(self.sentences, count)
-            extractor = AspectExtractor.from_pretrained(tagger)
-            reviews = (Review(*each) for each in enumerate(sample))
-            self._tagged[tagger] = list(tag_reviews(extractor, reviews))
+            rows = np.random.default_rng(self.seed).permutation(len(self.corpus)).tolist()
+            reviews = (Review(row, self.corpus.dataset[row]["text"]) for row in rows)
+            found: Iterable[Review]
+            if store := self.store:
+                found = (store.filled(r) for r in reviews if text_digest(r.text) in store)
+            else:
+                logger.info("Tagging some reviews, to see what they talk about.")
+                found = tag_reviews(AspectExtractor.from_pretrained(tagger), reviews)
+            parts = (excerpt(review, *span) for review in found for span in passage_spans(review))
+            self._tagged[tagger] = list(islice(parts, self.recipe.self_training.sentences))
         return self._tagged[tagger]
 
     def product_names(self, tagger: str | None) -> Sequence[str]:
@@ -53,14 +66,23 @@ class Target:
 
     def proposals(self, tagger: str, count: int = DEFAULT_COUNT) -> Taxonomy:
         logger.info("Proposing categories.")
-        encoder, languages = self.recipe.word_encoder, self.recipe.languages
-        tagged = self.tagged_by(tagger)
-        if taxonomy := propose_taxonomy(self.sentences, tagged, count, encoder, languages):
+        tagged, languages = self.tagged_by(tagger), self.recipe.languages
+        if taxonomy := propose_taxonomy(
+            self.sentences, tagged, count, self._vectors_with, languages
+        ):
             return taxonomy
         cause = "the text is too little: it judges too few things"
         raise DilbertError(f"{self.name}: {cause}, so name the categories yourself")
 
     def category_model(self, taxonomy: Taxonomy, tagger: str | None) -> CategoryModel:
-        encoder, languages = self.recipe.word_encoder, self.recipe.languages
-        names = self.product_names(tagger)
-        return CategoryModel.learnt(taxonomy, self.sentences, encoder, languages, names)
+        return CategoryModel(
+            taxonomy, self._vectors_with(taxonomy.words()), self.product_names(tagger)
+        )
+
+    def _vectors_with(self, words: set[str]) -> WordVectors:
+        if not self._vectors:
+            recipe = self.recipe
+            self._vectors = learn_vectors(
+                self.sentences, recipe.word_encoder, words, recipe.languages
+            )
+        return with_words(self._vectors, words)

@@ -134,9 +134,9 @@ def general_tagger(
     sharing = Sharing(push_to_hub, public, private, revision)
     sharing.check()
 
-    from dilbert_hf.training.stages.general import run_general
+    from dilbert_hf.training.stages.general import starting_tagger
 
-    return conclude(run_general(plan.recipe_for(), plan.sources), sharing)
+    return conclude(Path(starting_tagger(plan.recipe_for(), lambda: plan.sources)), sharing)
 
 
 def _proposed(plan: Plan, target: "Target", path: Path) -> Taxonomy:

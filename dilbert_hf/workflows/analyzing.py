@@ -1,4 +1,4 @@
-"""From a table of raw reviews to the report: categories, a tagger, extraction and the page."""
+"""From a table of raw reviews to the report: a tagger, extraction, categories and the page."""
 
 import json
 import logging
@@ -18,8 +18,9 @@ from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.report import DEFAULT_TITLE
 from dilbert_hf.workflows.analysis.categories import category_model, chosen_taxonomy
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
+from dilbert_hf.workflows.analysis.reader import choose_reader, tag_unread
 from dilbert_hf.workflows.analysis.reviews import read_once
-from dilbert_hf.workflows.analysis.tagger import choose_reader, choose_tagger, tag_unread
+from dilbert_hf.workflows.analysis.tagger import asks_for_training, choose_tagger
 from dilbert_hf.workflows.extracting import listing_rejects
 from dilbert_hf.writing import check_distinct, lies_within
 
@@ -59,7 +60,7 @@ def analyze(
     rejects: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Analysis:
-    """Propose categories, adapt a tagger, extract and write the report, as `dilbert analyze` does.
+    """Tag the reviews, propose categories and write the report, as `dilbert analyze` does.
 
     The folder remembers its tagger, its categories and its columns. A later call resumes after a
     kill, extracts only the reviews that are new, and applies edited categories in seconds.
@@ -74,9 +75,9 @@ def analyze(
         audit: The file that `score_audit` wrote, so that the page can say how right it is.
         title: The page's heading.
         categories: Names to use, as for `adapt`, in place of proposed ones.
-        tagger: A tagger's folder or Hub id, to use as it is in place of adapting one.
-            `""` goes back to the one that is adapted here.
+        tagger: A tagger's folder or Hub id, to use in place of the packaged one. `""` goes back.
         source: As for `adapt`, like `model`, `recipe`, `settings`, `seed` and `language`.
+            With any of the first four, a tagger is adapted to these reviews.
         distil: Whether a small student of the tagger extracts, which is several times as fast.
             By default it does without a GPU, if there is enough text to repay its training.
         rejects: A file in which to list bad rows, which otherwise stop the run.
@@ -89,8 +90,10 @@ def analyze(
     source = list(source) if isinstance(source, Iterator) else source  # it is read twice
     adapting = _given(source=source, model=model, recipe=recipe, settings=settings or None)
     adapting |= _given(seed=seed, language=language)
-    trains = any(not name.startswith("similarity.") for name in settings or ())
-    if tagger and (trains or source is not None or model or recipe not in (None, DEFAULT_RECIPE)):
+    unusual = {
+        x: value for x, value in adapting.items() if x != "recipe" or value != DEFAULT_RECIPE
+    }
+    if tagger and asks_for_training(unusual):
         raise DilbertError("--tagger is used as it is, so the flags for adapting do not go with it")
     choices = _given(date=date, rating=rating, by=by, date_order=date_order, title=title)
     path, rejects = Path(output or _default_folder(given)), Path(rejects) if rejects else None
@@ -110,10 +113,10 @@ def analyze(
         folder.take_over_records(tagger)
 
         reader = choose_reader(folder, tagger, lengths, distil, seed or 0)
-        with Store.open(folder.store, identify(reader)) as store:
+        with Store.open(folder.store, identify(reader.folder)) as store:
             tag_unread(folder, reader, store, lengths)
             records = map(store.filled, records_in(folder.reviews))
-            if applied := category_model(folder, tagger, taxonomy, adapting):
+            if applied := category_model(folder, tagger, store, taxonomy, adapting):
                 records = map(applied.categorizer(), records)
             folder.replace_records(records, lengths)
 

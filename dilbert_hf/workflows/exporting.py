@@ -15,12 +15,14 @@ from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import FAST_BACKEND
 from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+from dilbert_hf.extraction.onnx_backend import CARRIED_CONFIG, MODEL_FILES
 from dilbert_hf.hub.card import write_card
 from dilbert_hf.hub.record import lineage, write_record
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.overrides import with_own_settings
 from dilbert_hf.recipes.settings import DistilSettings
 from dilbert_hf.text.words import sentences
-from dilbert_hf.writing import check_distinct, drafting
+from dilbert_hf.writing import check_distinct, drafting, replacing
 
 if TYPE_CHECKING:
     from dilbert_hf.data.corpus import Corpus
@@ -28,20 +30,26 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _HELD_OUT = 1500  # sentences, or a tenth of a smaller text
-_FOR_SCALES = 200
+SENTENCES_FOR_SCALES = 200
 _FEWEST_SENTENCES = 10
 _ENOUGH_SENTENCES = 10_000
 
 
 def export(
     model: str,
-    output: Path,
+    output: Path | None = None,
     *,
     distil: Input | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> str | None:
     """`output` appears only when it is whole. For a student, returns how far the two agree."""
+    if output is None:
+        if distil or settings or not Path(model).is_dir():
+            raise DilbertError("give --output; only a tagger's own folder can take its export")
+        _add_export(Path(model))
+        return None
+    model = model_named(model)
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise DilbertError(f"{output}: already exists; remove it or name another folder")
     agreement = None
@@ -52,12 +60,12 @@ def export(
     elif settings:
         raise DilbertError("--set goes with --distil")
     else:
-        _write(model, model, output)
+        write_export(model, model, output)
     logger.info("Saved in %s, for --backend onnx or onnx-int8.", output)
     return agreement
 
 
-def _write(weights: str, tagger: str, output: Path, sample: Sequence[str] = ()) -> None:
+def write_export(weights: str, tagger: str, output: Path, sample: Sequence[str] = ()) -> None:
     """The weights may be a student's. The categories and the record are the tagger's."""
     from dilbert_hf.extraction.export import write_onnx
 
@@ -70,6 +78,17 @@ def _write(weights: str, tagger: str, output: Path, sample: Sequence[str] = ()) 
         record.pop("evaluation", None)  # those scores are not the export's own
         write_record(record, draft)
         write_card(record, draft)
+
+
+def _add_export(tagger: Path) -> None:
+    """Its config comes last, since that says that there is one."""
+    with TemporaryDirectory(prefix=".", dir=tagger) as scratch:
+        write_export(str(tagger), str(tagger), written := Path(scratch, "export"))
+        (written / "config.json").rename(written / CARRIED_CONFIG)
+        for name in (*MODEL_FILES.values(), CARRIED_CONFIG):
+            with replacing(tagger / name) as draft:
+                shutil.copyfile(written / name, draft)
+    logger.info("%s now also runs with --backend onnx or onnx-int8.", tagger)
 
 
 def _distil(model: str, text: Input, output: Path, settings: DistilSettings, seed: int) -> str:
@@ -87,7 +106,9 @@ def _distil(model: str, text: Input, output: Path, settings: DistilSettings, see
     logger.info("Training a student on %s sentences.", f"{len(sample) - count:,}")
     with RunFolder.claim(output.with_name(f"{output.name}.partial")) as run:
         student = run_distil(run, model, sample[count:], settings, seed)
-        once(lambda: _write(str(student), model, output, sample[count:][:_FOR_SCALES]))
+        once(
+            lambda: write_export(str(student), model, output, sample[count:][:SENTENCES_FOR_SCALES])
+        )
     once(lambda: shutil.rmtree(run.path, ignore_errors=True))
     return once(lambda: _agreement(model, output, sample[:count]))
 
@@ -131,10 +152,15 @@ def _opinions(review: Review) -> Iterator[Any]:
         yield opinion.span, opinion.sentiment, term
 
 
+def _complaints(review: Review) -> Iterator[Any]:
+    return (clause.span for clause in review.clauses or () if clause.sentiment == "negative")
+
+
 _COMPARED: dict[str, Callable[[Review], Iterator[Any]]] = {
     "terms": _terms,
     "terms with their sentiment and category": _felt_terms,
     "opinions with their term and sentiment": _opinions,
+    "clauses that complain": _complaints,
 }
 
 

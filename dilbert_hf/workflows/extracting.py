@@ -26,13 +26,13 @@ from dilbert_hf.extraction.extractor import AspectExtractor, categorizer_of, tag
 from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify
 from dilbert_hf.launch import is_first_process, process_count
+from dilbert_hf.packaged import model_named
 from dilbert_hf.tagging.output_reader import MentionKind
-from dilbert_hf.writing import check_distinct, claiming, replacing
+from dilbert_hf.writing import RUN_WORK, check_distinct, claiming, replacing
 
 logger = logging.getLogger(__name__)
 
 _PACE_IN_A_LOG = {"mininterval": 30, "maxinterval": 30}  # in seconds
-_WORK = ".dilbert"
 
 
 def extract(
@@ -54,14 +54,15 @@ def extract(
     taxonomy = None if categories is None else read_taxonomy(categories)
 
     def load() -> tuple[AspectExtractor, str]:
-        commit = hub_commit(model)
+        name = model_named(model)
+        commit = hub_commit(name)
         options: dict[str, Any] = {"backend": backend, "mentions": mentions, "revision": commit}
         launched = _join_processes()
         own_device = device or (launched if backend == "torch" else None)
         loaded = AspectExtractor.from_pretrained(
-            model, device=own_device, categories=taxonomy, **options
+            name, device=own_device, categories=taxonomy, **options
         )
-        return loaded, f"{commit or identify(model)} {backend} {mentions}"
+        return loaded, f"{commit or identify(name)} {backend} {mentions}"
 
     if not is_first_process():
         from dilbert_hf.workflows.sharding import follow
@@ -83,7 +84,7 @@ def extract(
         if partial:
             if partial.exists():
                 logger.info("Continuing from %s.", partial)
-            stack.enter_context(claiming(partial, _WORK))
+            stack.enter_context(claiming(partial, RUN_WORK))
         store = stack.enter_context(Store.open(partial and partial / "found.sqlite", identity))
         is_quiet = output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
         bar = stack.enter_context(progress(chain(first, reviews), disable=is_quiet, delay=5))

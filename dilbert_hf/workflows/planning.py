@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,9 +12,16 @@ from dilbert_hf.data.categories import Categories, read_categories
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.records import Review
-from dilbert_hf.data.sources import Source, general_sources, read_sources, split_sources
+from dilbert_hf.data.sources import (
+    Source,
+    general_names,
+    general_sources,
+    read_sources,
+    split_sources,
+)
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, WITHOUT_GENERAL
 from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.recipes.settings import Recipe
@@ -53,7 +60,10 @@ class Plan:
         self.recipe_for()
 
     def recipe_for(self, detected: Sequence[str] = ()) -> Recipe:
-        return choose_recipe(self.recipe, self.model, self.settings, self._languages or detected)
+        model = self.model and model_named(self.model)
+        recipe = choose_recipe(self.recipe, model, self.settings, self._languages or detected)
+        is_whole_mixture = general_names(self.without) == general_names()
+        return recipe if is_whole_mixture else replace(recipe, packaged=None)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -128,4 +138,4 @@ class Plan:
 
         if not target.recipe.tags_target_text:
             raise DilbertError(f"the recipe {self.recipe} needs --categories")
-        return starting_tagger(target.recipe, self.sources)
+        return starting_tagger(target.recipe, lambda: self.sources)

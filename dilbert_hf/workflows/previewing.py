@@ -12,6 +12,7 @@ from dilbert_hf.data.categories import Categories, Taxonomy, read_taxonomy, writ
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.workflows.planning import Plan
 
@@ -77,7 +78,7 @@ def inspect(
 
     def sections(run: "RunFolder", text: "Target") -> Iterator[Iterable[str]]:
         if tagger:
-            yield _landings(text, tagger, taxonomy)
+            yield _landings(text, model_named(tagger), taxonomy)
             return
         chosen = taxonomy or text.proposals(plan.starting_tagger(text))
         if text.recipe.needs_similarity:

@@ -6,6 +6,7 @@ from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.contents import files_to_share
 from dilbert_hf.hub.upload import Destination
+from dilbert_hf.packaged import model_named
 from dilbert_hf.workflows.analysis.categories import last_applied
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
 
@@ -21,7 +22,7 @@ def push(
 ) -> str:
     """Returns the commit's address, or what a push would do."""
     destination = Destination(repo_id, public, private, revision)
-    checkpoint, categories = _checkpoint(folder)
+    checkpoint, categories = _checkpoint(Path(model_named(folder)))
     if not dry_run:
         destination = destination.checked()
         return destination.upload(files_to_share(checkpoint, destination.repo_id, categories))

@@ -14,6 +14,7 @@ from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import Source
 from dilbert_hf.errors import DilbertError, SettingError
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.overrides import with_own_settings
 from dilbert_hf.recipes.settings import FinetuneSettings
 from dilbert_hf.text.words import sentence_spans
@@ -55,7 +56,7 @@ def teach(
     """Train a tagger further on a few labels, as `dilbert teach` does. It keeps all its outputs.
 
     Args:
-        model: A tagger's folder or Hub id. It is left as it is.
+        model: A tagger's folder or Hub id, or `"general"`. It is left as it is.
         labels: A labelled file, a marked audit, a list of these, or labelled records.
         output: The run's folder. The new tagger is left in its `model`, which the result names.
         held_out: The share of the labels to score on and not learn. By default it is a fifth.
@@ -64,7 +65,7 @@ def teach(
         seed: Decides all that is random.
         reading: How to read `labels`, as for `read_reviews`.
     """
-    name = os.fspath(model)
+    name = model_named(model)
     check_distinct([name], [Path(output, "model")])
     if other := [x for x in settings or () if not x.startswith("finetune.")]:
         raise SettingError(f"{other[0]}: teaching has only the settings finetune.NAME")
@@ -104,7 +105,8 @@ def _read(given: Input, role: Literal["train", "test"] = "train") -> list[list[R
         reviews = part.labeled(role)
         if any(review.opinions for review in reviews):  # then a text without any has none
             reviews = [replace(review, opinions=review.opinions or ()) for review in reviews]
-        files.append(reviews)
+        # Clauses in corrected records are the tagger's own, and may contradict the corrections.
+        files.append([replace(review, clauses=None) for review in reviews])
     return files
 
 

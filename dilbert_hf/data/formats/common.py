@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from dilbert_hf.data.records import Aspect, Opinion
+from dilbert_hf.data.records import Aspect, Clause, Opinion
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,7 @@ class Parsed:
     id: str | int | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
     opinions: Sequence[Opinion] | None = None  # these index `aspects` in the file's order
+    clauses: tuple[Clause, ...] | None = None
 
 
 # A reader yields each record's place and a call that parses it, so that it outlives a bad record.

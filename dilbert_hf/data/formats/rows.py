@@ -22,7 +22,7 @@ from dilbert_hf.data.formats.columns import (
     plain,
 )
 from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
-from dilbert_hf.data.formats.extracted import flawless_record
+from dilbert_hf.data.formats.extracted import clauses_of, flawless_record
 from dilbert_hf.data.formats.labels import from_tagged_words
 from dilbert_hf.data.formats.lines import from_word_ranges
 from dilbert_hf.data.formats.unread import refusal, unread_columns
@@ -190,9 +190,9 @@ def _parse(row: Any, layout: _Layout, options: ReadOptions) -> Parsed | None:
     if isinstance(row, BadRecord):
         raise row
     if isinstance(row, Review):
-        labels = ((), None) if options.labels == "ignore" else (row.aspects, row.opinions)
+        marked = Review("", "") if options.labels == "ignore" else row
         kept = _kept(row.columns, layout) or row.columns
-        return Parsed(row.text, labels[0], row.id, kept, labels[1])
+        return Parsed(row.text, marked.aspects, row.id, kept, marked.opinions, marked.clauses)
     if isinstance(row, str):
         row = {layout.text: row}
     if not isinstance(row, dict):
@@ -228,10 +228,13 @@ def _from_text(row: Row, layout: _Layout, options: ReadOptions) -> Parsed | None
         raise BadRecord(f"{layout.text!r} holds a value of type {type(text).__name__}, not text")
     if options.labels == "ignore":
         return Parsed(text)
-    if _is_ours(row) and "opinions" not in layout.kept and (ours := flawless_record(text, row)):
-        return ours
-    if (marks := marks_of(row)) is not None:
-        return from_marks(text, marks, row, options)
+    is_ours = _is_ours(row) and "opinions" not in layout.kept
+    parsed = flawless_record(text, row) if is_ours else None
+    if not parsed and (marks := marks_of(row)) is not None:
+        parsed = from_marks(text, marks, row, options)
+    if parsed:
+        parsed.clauses = clauses_of(text, row)
+        return parsed
     if options.labels == "optional":
         return Parsed(text)
     if not layout.may_be_unlabeled:

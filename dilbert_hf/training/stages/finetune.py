@@ -15,10 +15,11 @@ from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.recipes.settings import FinetuneSettings
 from dilbert_hf.tagging.calibration import fitted_calibration
 from dilbert_hf.tagging.config import TaggerConfig
-from dilbert_hf.tagging.loss import LabelLoss, Loss, OpinionLoss, TaggerWithLoss
+from dilbert_hf.tagging.loss import ClauseLoss, LabelLoss, Loss, OpinionLoss, TaggerWithLoss
 from dilbert_hf.tagging.model import (
     blended,
     build_in_threshold,
+    freeze_lowest_layers,
     load_for_tagging,
     set_dropout,
     tagger_config,
@@ -77,12 +78,12 @@ class Finetuning:
         return begin(run, "model", self.model, self.settings, {**common, **facts}, private)
 
     def config(self, is_adapted: bool) -> TaggerConfig:
-        is_mixture = "every mention" in self.heads
+        calibration = fitted_calibration(is_adapted, "clauses" in self.heads)
         return TaggerConfig(
             decoding=self.settings.decoding,
             heads=self.heads,
             threshold=self.settings.threshold,
-            calibration=fitted_calibration(is_adapted, is_mixture) if self.heads else None,
+            calibration=calibration if self.heads else None,
             languages=self._all_languages(),
         )
 
@@ -91,18 +92,20 @@ class Finetuning:
     ) -> None:
         """In the end the weights move the share `blend` of the way back to where they began."""
         settings, tokenizer = self.settings, load_tokenizer(self.model)
-        own = [list(labeled_rows(s.reviews, tokenizer, n)) for n, s in enumerate(self.sources)]
+        own = [list(labeled_rows(s.examples(), tokenizer, n)) for n, s in enumerate(self.sources)]
         rows, pools = mixed(own, extras)
         tagger = load_for_tagging(
             self.model, POLAR_TAGS if self.is_polar else TAGS, bool(self.heads)
         )
         tagger.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+        freeze_lowest_layers(tagger, settings.frozen_layers)
         if settings.dropout is not None:
             set_dropout(tagger, settings.dropout)
 
         collator = partial(collate, tokenizer=tokenizer)
         losses: list[Loss] = [LabelLoss(settings.sentiment_weight)]
         losses += [OpinionLoss(settings.opinion_weight)] * ("opinions" in self.heads)
+        losses += [ClauseLoss()] * ("clauses" in self.heads)
         losses += [loss for extra in extras for loss in extra.losses]
         losses += self.earlier.resume(tagger, self.heads, own, collator) if self.earlier else []
         network = TaggerWithLoss(tagger, losses, conventions_of(self.sources, self.heads))

@@ -1,13 +1,14 @@
-"""The tagger that adapting starts from: trained once on its sources, and kept for later runs."""
+"""The tagger that adapting starts from: the packaged one, or one that is trained once and kept."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dilbert_hf.data.named import cache_folder
-from dilbert_hf.data.sources import GENERAL, Source
+from dilbert_hf.data.sources import GENERAL, Source, for_languages
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.hub.record import lineage
+from dilbert_hf.packaged import unpacked
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
@@ -20,14 +21,20 @@ def is_general_tagger(model: str) -> bool:
     return any(stage.get("is_general") for stage in once(lambda: lineage(model))["stages"])
 
 
-def starting_tagger(recipe: Recipe, sources: Sequence[Source]) -> str:
-    """The recipe's model, first trained on the sources alone if it is no general tagger."""
+def starting_tagger(recipe: Recipe, sources: Callable[[], Sequence[Source]]) -> str:
+    """The packaged tagger, else the recipe's model, trained if it is no general tagger yet.
+
+    The sources may have to be downloaded, so they are asked for only then.
+    """
+    if recipe.packaged:
+        return unpacked(recipe.packaged)
     if is_general_tagger(recipe.model):
         return recipe.model
-    return str(run_general(recipe, [source for source in sources if source.is_general] or sources))
+    given = for_languages(sources(), recipe.languages)
+    return str(_trained(recipe, [source for source in given if source.is_general] or given))
 
 
-def run_general(recipe: Recipe, sources: Sequence[Source]) -> Path:
+def _trained(recipe: Recipe, sources: Sequence[Source]) -> Path:
     """Each encoder, mixture and schedule has a run folder of its own in the cache."""
     settings = recipe.general or recipe.finetune
     names = [s.name or fingerprint([review.to_dict() for review in s.reviews]) for s in sources]

@@ -2,18 +2,23 @@
 
 import json
 import logging
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.categories.pieces import PieceScores
 from dilbert_hf.data.categories import Taxonomy, read_taxonomy, write_taxonomy
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
 from dilbert_hf.workflows.planning import Plan
+
+if TYPE_CHECKING:
+    from dilbert_hf.training.target import Target
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +41,11 @@ def chosen_taxonomy(folder: AnalysisFolder, given: Taxonomy | None) -> Taxonomy 
 
 
 def category_model(
-    folder: AnalysisFolder, tagger: str, taxonomy: Taxonomy | None, adapting: dict[str, Any]
+    folder: AnalysisFolder,
+    tagger: str,
+    store: Store,
+    taxonomy: Taxonomy | None,
+    options: dict[str, Any],
 ) -> CategoryModel | None:
     """The tagger's own or an edit of it, if it has word vectors. Otherwise they are learnt here."""
     own, kept = CategoryModel.load(tagger), last_applied(folder, tagger)
@@ -45,15 +54,17 @@ def category_model(
     known = [own] if is_own else [kept, own if own and own.taxonomy != wanted else None]
     model = next(filter(None, (x.edited(wanted) for x in known if x and wanted)), None)
     try:
-        model = model or _learnt(folder, tagger, wanted, adapting)
+        model = model or _learnt(folder, tagger, store, wanted, options)
     except DilbertError as error:
         if taxonomy and not (own and own.taxonomy == taxonomy):
             raise
         logger.warning("No categories are fitted to these reviews: %s.", error)
         model = own
     if model and model is not kept and model is not own:
-        model.save(folder.work)
-        model = CategoryModel.load(str(folder.work))  # rounded, as later runs will have it
+        is_bare_copy = folder.state.packaged and not (folder.state.tagger or own)
+        model.save(place := folder.own_tagger if is_bare_copy else folder.work)
+        model = CategoryModel.load(str(place))  # rounded, as later runs will have it
+        own = model if is_bare_copy else own
     folder.remember(categories_for=None if model is own else identify(tagger))
     if model:
         if not folder.taxonomy.exists():
@@ -75,10 +86,17 @@ def _names_in_config(tagger: str) -> Taxonomy | None:
 
 
 def _learnt(
-    folder: AnalysisFolder, tagger: str, taxonomy: Taxonomy | None, adapting: dict[str, Any]
+    folder: AnalysisFolder,
+    tagger: str,
+    store: Store,
+    taxonomy: Taxonomy | None,
+    options: dict[str, Any],
 ) -> CategoryModel:
-    """As `adapt` would have made it."""
-    return Plan(**adapting).preview(
-        Input.of(folder.reviews),
-        lambda _, text: text.category_model(taxonomy or text.proposals(tagger), tagger),
-    )
+    """As `adapt` would have made it, but from what was found already."""
+
+    def learn(_: object, text: "Target") -> CategoryModel:
+        text = replace(text, store=store)
+        return text.category_model(taxonomy or text.proposals(tagger), tagger)
+
+    remembered = {name: value for name, value in folder.state.adapting.items() if name != "source"}
+    return Plan(**remembered | options).preview(Input.of(folder.reviews), learn)

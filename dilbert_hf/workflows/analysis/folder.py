@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +29,11 @@ _LEAST_OVERLAP = 0.1  # an export of the last ninety days shares only part with 
 class State(BaseModel):
     format_version: int = VERSIONS["analysis folder"]
     choices: dict[str, Any] = {}  # of columns, and of what the page shows
-    tagger: str | None = None  # a folder; None for the one that is adapted here
-    adapting: dict[str, Any] = {}  # the options for that one
+    tagger: str | None = None  # a folder; None for the analysis's own
+    packaged: str | None = None  # the tagger of which that is a copy
+    adapting: dict[str, Any] = {}  # or the options with which it is adapted
     is_adapted: bool = False
+    exported_from: str | None = None  # the tagger of which there is an int8 export
     distilled_from: str | None = None  # the tagger that taught the student
     uses_student: bool = False
     categories_given: str | None = None  # a fingerprint of the last --categories
@@ -48,6 +50,7 @@ class AnalysisFolder:
         self.taxonomy = path / TAXONOMY_FILE
         self.own_tagger = path / "tagger" / "model"
         self.student = path / "student"
+        self.export = self.work / "export"
         self.store = self.work / "found.sqlite"
         self.reviews = self.work / "reviews.jsonl"  # so that the input is read only once
         self.state = self._stored_state()
@@ -76,6 +79,13 @@ class AnalysisFolder:
         self.state = self.state.model_copy(update=facts)
         with replacing(self.work / "state.json") as draft:
             draft.write_text(self.state.model_dump_json(), encoding="utf-8")
+
+    def sample(self, count: int) -> list[str]:
+        """Up to so many texts, spread evenly over the reviews."""
+        with self.reviews.open("rb") as lines:
+            step = 1 + sum(1 for _ in lines) // count
+            lines.seek(0)
+            return [json.loads(line)["text"] for line in islice(lines, 0, None, step)]
 
     def take_over_records(self, tagger: str) -> None:
         """Into the store, if an earlier version extracted them."""

@@ -3,30 +3,32 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from dilbert_hf.data.categories import TAXONOMY_FILE, Taxonomy
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import split_sources
 from dilbert_hf.encoders.files import local_copy
 from dilbert_hf.errors import DilbertError
-from dilbert_hf.extraction import FAST_BACKEND
-from dilbert_hf.extraction.extractor import AspectExtractor, tagging_of
-from dilbert_hf.extraction.store import Store
-from dilbert_hf.fingerprints import fingerprint, identify, text_digest
-from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.extraction.extractor import AspectExtractor
+from dilbert_hf.fingerprints import fingerprint
+from dilbert_hf.packaged import model_named, unpacked
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, ENGLISH_TAGGER, MULTILINGUAL_TAGGER
 from dilbert_hf.stored import was_adapted_with
+from dilbert_hf.text.languages import (
+    TEXTS_FOR_LANGUAGE,
+    detect_languages,
+    is_foreign,
+    read_languages,
+)
 from dilbert_hf.workflows.adapting import adapt
-from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
-from dilbert_hf.workflows.exporting import export
-from dilbert_hf.workflows.extracting import progress
+from dilbert_hf.workflows.analysis.folder import AnalysisFolder
+from dilbert_hf.writing import RUN_WORK, claiming, drafting
 
 logger = logging.getLogger(__name__)
 
-_CHARACTERS_THAT_REPAY_A_STUDENT = 12_000_000  # a little over two million words
 _DEFAULTS = {"recipe": DEFAULT_RECIPE, "seed": 0, "source": fingerprint((True, []))}
 
 
@@ -35,28 +37,61 @@ def choose_tagger(
 ) -> str:
     """The one that is given, else the last one, unless the options for adapting have changed.
 
+    The first is a packaged one, unless those options ask for training.
     More reviews or other categories are no reason to adapt again: old figures would shift.
     """
     if given:
-        name = _checked(local_copy(given))
-        is_own = Path(name).resolve() == folder.own_tagger.resolve()
-        folder.remember(tagger=None if is_own else str(Path(name).resolve()))
-        return name
+        path = _checked(local_copy(model_named(given)))
+        is_own = Path(path).resolve() == folder.own_tagger.resolve()
+        folder.remember(tagger=None if is_own else str(Path(path).resolve()))
+        return path
+    if not folder.own_tagger.parent.exists():  # deleting it is the way back to the packaged one
+        remembered = folder.state.adapting.items()
+        folder.remember(adapting={x: y for x, y in remembered if not asks_for_training({x: y})})
     before = folder.state
     try:
         if _take_options(folder, adapting) or given == "":
             folder.remember(tagger=None)
-        return _kept(folder) or _adapted(folder, adapting, taxonomy)
+        if name := _kept(folder):
+            return name
+        was_adapted = folder.own_tagger.is_dir() and not folder.state.packaged
+        if was_adapted or asks_for_training(folder.state.adapting):
+            return _adapted(folder, adapting, taxonomy)
+        return _packaged(folder, folder.state.adapting.get("language"))
     except DilbertError:  # a mistyped option must not be remembered
         folder.remember(**dict(before))
         raise
+
+
+def asks_for_training(options: Mapping[str, Any]) -> bool:
+    trains = any(not name.startswith("similarity.") for name in options.get("settings", ()))
+    return trains or not options.keys().isdisjoint(["source", "model", "recipe"])
+
+
+def _packaged(folder: AnalysisFolder, language: str | None) -> str:
+    """The folder gets a copy, which takes its categories and which no upgrade changes."""
+    name, copy = folder.state.packaged, folder.own_tagger
+    if language or not name:
+        texts = folder.sample(TEXTS_FOR_LANGUAGE)
+        languages = read_languages(language) if language else detect_languages(texts)
+        name = MULTILINGUAL_TAGGER if is_foreign(languages) else ENGLISH_TAGGER
+    logger.info("Using the packaged tagger %s.", name)
+    if name != folder.state.packaged or not copy.is_dir():
+        original = unpacked(name)
+        shutil.rmtree(copy, ignore_errors=True)
+        folder.remember(packaged=name, is_adapted=False)
+        with claiming(copy.parent, RUN_WORK), drafting(copy) as draft:
+            config = json.loads((shutil.copytree(original, draft) / "config.json").read_bytes())
+            config["dilbert"]["has_categories"] = True
+            (draft / "config.json").write_text(json.dumps(config, indent=2))
+    return str(copy)
 
 
 def _kept(folder: AnalysisFolder) -> str | None:
     if name := folder.state.tagger:
         if not Path(name).is_dir():
             raise DilbertError(f"{folder.path}: give its --tagger again, since {name} is not there")
-        logger.info('Keeping the tagger %s; --tagger "" goes back to adapting.', name)
+        logger.info('Keeping the tagger %s; --tagger "" goes back to the usual one.', name)
         return name
     if folder.state.is_adapted and folder.own_tagger.is_dir():
         logger.info("Keeping the tagger in %s.", folder.own_tagger)
@@ -70,7 +105,7 @@ def _adapted(folder: AnalysisFolder, adapting: dict[str, Any], taxonomy: Taxonom
         raise DilbertError(f"{folder.path}: give its --source again, or --source general")
     logger.info("Adapting a tagger to these reviews.")
     adapt(Input.of(folder.reviews), taxonomy, run := folder.own_tagger.parent, **options)
-    folder.remember(is_adapted=True)
+    folder.remember(is_adapted=True, packaged=None)
     (run / TAXONOMY_FILE).unlink(missing_ok=True)  # the one to edit is the folder's
     return str(folder.own_tagger)
 
@@ -94,6 +129,7 @@ def _take_options(folder: AnalysisFolder, given: dict[str, Any]) -> bool:
         options["model"] = str(Path(given["model"]).resolve())
     state = folder.state
     is_changed = any(value != (_DEFAULTS | state.adapting).get(x) for x, value in options.items())
+    is_changed |= asks_for_training(given) and not state.is_adapted
     if given and state.former.get("adapted_with") and not state.adapting:
         is_changed = not was_adapted_with(
             state.former, folder.own_tagger, given | {"source": source}
@@ -102,59 +138,3 @@ def _take_options(folder: AnalysisFolder, given: dict[str, Any]) -> bool:
         adapting=state.adapting | options, is_adapted=state.is_adapted and not is_changed
     )
     return is_changed
-
-
-def choose_reader(
-    folder: AnalysisFolder,
-    tagger: str,
-    lengths: Mapping[bytes, int],
-    distil: bool | None,
-    seed: int,
-) -> str:
-    """The tagger, or a student of it where that saves time."""
-    is_taught = folder.state.distilled_from == (identity := identify(tagger))
-    if distil is None:
-        distil = is_taught and folder.state.uses_student
-        distil = distil or _repays_a_student(folder, identity, lengths)
-    if distil:
-        logger.info("A small, fast student extracts; --no-distil uses the tagger itself.")
-    if distil and not (is_taught and folder.student.is_dir()):
-        shutil.rmtree(draft := folder.work / "student", ignore_errors=True)
-        logger.info("%s", export(tagger, draft, distil=Input.of(folder.reviews), seed=seed))
-        folder.remember(distilled_from=None)
-        shutil.rmtree(folder.student, ignore_errors=True)
-        draft.rename(folder.student)
-        folder.remember(distilled_from=identity)
-    folder.remember(uses_student=distil)
-    return str(folder.student) if distil else tagger
-
-
-def tag_unread(
-    folder: AnalysisFolder, reader: str, store: Store, lengths: Mapping[bytes, int]
-) -> None:
-    """If there is nothing new, no model is loaded."""
-    unread = {digest for digest in lengths if digest not in store}
-    counts = f"{len(unread):,}", f"{len(lengths):,}"
-    logger.info("Extracting from %s new reviews, of %s distinct ones.", *counts)
-
-    def each_once() -> Iterator[Review]:
-        for review in records_in(folder.reviews):
-            if (digest := text_digest(review.text)) in unread:
-                unread.remove(digest)
-                yield review
-
-    if unread:
-        backend = FAST_BACKEND if folder.state.uses_student else "torch"
-        tag = tagging_of(AspectExtractor.from_pretrained(reader, backend=backend))
-        for _ in progress(store.tagged(tag, each_once()), total=len(unread)):
-            pass
-
-
-def _repays_a_student(folder: AnalysisFolder, identity: str, lengths: Mapping[bytes, int]) -> bool:
-    with Store.open(folder.store, identity) as store:
-        unread = sum(length for digest, length in lengths.items() if digest not in store)
-    if unread < _CHARACTERS_THAT_REPAY_A_STUDENT:
-        return False
-    from dilbert_hf.encoders.devices import best_device
-
-    return best_device().type == "cpu"

@@ -1,0 +1,73 @@
+"""How well a tagger tells complaints from the rest, on sets that it never learnt from.
+
+    python scripts/benchmark_complaints.py --fabsa fabsa_dataset.csv --tweets Tweets.csv
+
+A review complains if the report would count it so. docs/benchmark.md says where the files are.
+"""
+
+import argparse
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from dilbert_hf import AspectExtractor, read_reviews
+from dilbert_hf.data.records import Review
+
+# The tweets' release pasted the names of its labels over ordinary words.
+_PASTED = {
+    "Cancelled Flight": "cancel",
+    "Late Flight": "late",
+    "Flight Booking Problems": "booking",
+}
+
+_Group = tuple[str, Sequence[str]]
+
+
+def fabsa(path: Path) -> Iterator[_Group]:
+    table = pd.read_csv(path).dropna(subset="text").drop_duplicates("text")
+    signs = table["labels"].map(lambda labels: set(re.findall(r"\.(-?\d)'", labels)))
+    for name, sign in (("complain", "-1"), ("praise", "1")):
+        yield f"FABSA's reviews that only {name}", list(table["text"][signs == {sign}])
+
+
+def tweets(path: Path) -> Iterator[_Group]:
+    table = pd.read_csv(path)
+    texts = table["text"].replace(_PASTED | {r"^(\s*@\w+)+\s*": ""}, regex=True)
+    has_reason = table["negativereason"].fillna("Can't Tell") != "Can't Tell"
+    yield "Airline tweets with a reason to complain", list(texts[has_reason].drop_duplicates())
+
+
+def rated(path: Path, column: str) -> Iterator[_Group]:
+    reviews = list(read_reviews(path, keep_columns=[column]))
+    for name, stars in (("One", "1"), ("Five", "5")):
+        texts = [review.text for review in reviews if str(review.columns[column]) == stars]
+        yield f"{name}-star reviews of `{path.name}`", texts
+
+
+def complains(review: Review) -> bool:
+    marks = (x for term, opinions in review.mentions() for x in [term, *opinions] if x)
+    return any(mark.sentiment == "negative" for mark in marks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--tagger", default="general")
+    parser.add_argument("--fabsa", type=Path)
+    parser.add_argument("--tweets", type=Path)
+    parser.add_argument("--rated", type=Path, help="any table of reviews with one to five stars")
+    parser.add_argument("--rating", default="rating", help="its column of stars")
+    args = parser.parse_args()
+    groups = [*fabsa(args.fabsa)] if args.fabsa else []
+    groups += tweets(args.tweets) if args.tweets else []
+    groups += rated(args.rated, args.rating) if args.rated else []
+    extractor = AspectExtractor.from_pretrained(args.tagger)
+    print("| Texts | Number | Seen to complain |\n|---|---|---|")
+    for name, texts in groups:
+        count = sum(complains(Review.from_dict(record)) for record in extractor(texts))
+        print(f"| {name} | {len(texts):,} | {count / max(len(texts), 1):.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""Rebuild the packaged taggers from public data, with their cards, and push them.
+
+    python scripts/build_general.py
+    python scripts/build_general.py general --namespace MY_NAME
+
+The same command resumes after a kill.
+"""
+
+import argparse
+import json
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from clause_sets import TWEETS, clause_set
+from dilbert_hf import AspectExtractor, DilbertError, evaluate, packaged, read_reviews
+from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
+from dilbert_hf.data.records import Review
+from dilbert_hf.data.sources import GENERAL, Source, for_languages, general_names, general_sources
+from dilbert_hf.hub.record import lineage, write_record
+from dilbert_hf.packaged.adapter import pack, unpack
+from dilbert_hf.recipes.catalog import (
+    DEFAULT_RECIPE,
+    ENGLISH_TAGGER,
+    MINILM,
+    MULTILINGUAL_MINILM,
+    PACKAGED,
+    RECIPES,
+)
+from dilbert_hf.tagging.calibration import fitted_calibration
+from dilbert_hf.tagging.model import tagger_config
+from dilbert_hf.training.run_folder import RunFolder
+from dilbert_hf.training.stages.finetune import Finetuning, run_finetune
+from dilbert_hf.workflows.pushing import push
+from results import ROOT
+
+RUNS = ROOT / "runs" / "general"
+# The benchmark's sets. The twin learns from none of their domains.
+LEFT_OUT = ["memd-clothing", "fashion", "hotels", "memd-hotels", "devices", "services", "grocery"]
+FOREIGN_TESTS = ["restaurants-es", "restaurants-fr", "restaurants-ru"]
+REVIEW_SETS = ("restaurants", "laptops", "home")
+RANK = 68  # the most at which both fit in 15 MB
+
+_EXAMPLE = "The staff were kind, but the lift was out of order all week. Please fix the signs."
+_FOREIGN_EXAMPLE = "El personal fue amable, pero el ascensor no funcionaba. Das Zimmer war sauber."
+
+
+def trained(
+    folder: Path, model: str, sources: Sequence[Source], steps: int, rate: float, frozen: int = 0
+) -> Path:
+    usual = RECIPES[DEFAULT_RECIPE].general or sys.exit("the default recipe has no general tagger")
+    trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.05}
+    settings = replace(usual, trainer=trainer, frozen_layers=frozen, dropout=0.05)
+    with RunFolder.claim(folder, recipe=DEFAULT_RECIPE, source=GENERAL) as run:
+        return run_finetune(run, Finetuning(model, sources, settings, seed=0), is_general=True)
+
+
+def twin(runs: Path) -> Path:
+    sources = [*general_sources(LEFT_OUT), *map(clause_set, REVIEW_SETS)]
+    return trained(runs / "twin", MINILM, sources, 5000, 2.5e-4)
+
+
+def english(runs: Path) -> Path:
+    """The twin, trained on. What it has not seen is read more often, as is real text."""
+    mixture, reviews = general_sources(), list(map(clause_set, REVIEW_SETS))
+    new = [source for source in mixture if source.name not in general_names(LEFT_OUT)]
+    sources = [*mixture, *new, *reviews, *reviews, *[clause_set(TWEETS)] * 4]
+    return trained(runs / "english", str(twin(runs)), sources, 2500, 1.5e-4)
+
+
+def multilingual(runs: Path) -> Path:
+    """Its one set in other languages is small, so that is read six times as often."""
+    *mixture, foreign = for_languages(general_sources(), ["multilingual"])
+    sources = [*mixture, *map(clause_set, [*REVIEW_SETS, TWEETS]), *[foreign] * 6]
+    return trained(runs / "multilingual", MULTILINGUAL_MINILM, sources, 2600, 2e-4, frozen=4)
+
+
+def packed(tagger: Path, encoder: str, adapter: Path, languages: Sequence[str] = ()) -> Path:
+    """Writes the adapter, and returns the checkpoint that a user would get from it."""
+    shutil.rmtree(adapter, ignore_errors=True)
+    calibration = fitted_calibration(is_adapted=False, has_clauses=True)
+    if encoder == MULTILINGUAL_MINILM:  # it is too sure of its terms, in English too
+        calibration = replace(calibration, terms=replace(calibration.terms, minimum=0.45))
+    config = replace(tagger_config(str(tagger)), calibration=calibration, languages=[*languages])
+    pack(tagger, encoder, RANK, config, adapter)
+    shutil.rmtree(checkpoint := tagger.with_name("unpacked"), ignore_errors=True)
+    unpack(adapter, checkpoint)
+    return checkpoint
+
+
+def packed_twin(runs: Path = RUNS) -> Path:
+    return packed(twin(runs), MINILM, runs / "twin" / "adapter")
+
+
+def build(name: str, runs: Path) -> None:
+    """The record gains what the card shows, and loses the licence, which the data does not give."""
+    adapter, languages = packaged.FOLDER / name, list[str]()
+    if name == ENGLISH_TAGGER:
+        checkpoint = packed(english(runs), MINILM, adapter)
+        scored, example = ["grocery:test"], _EXAMPLE
+    else:
+        written = files("dilbert_hf.data.written").joinpath("languages").iterdir()
+        languages = ["en", *sorted(file.name.removesuffix(".txt") for file in written)]
+        checkpoint = packed(multilingual(runs), MULTILINGUAL_MINILM, adapter, languages)
+        scored, example = [f"{name}:test" for name in FOREIGN_TESTS], _FOREIGN_EXAMPLE
+    gold = [review for name in scored for review in read_reviews(name)]
+    scores = evaluate(checkpoint, gold)
+    record = {key: value for key, value in lineage(str(checkpoint)).items() if "license" not in key}
+    record["stages"][-1]["languages"] = languages
+    record["evaluation"] = {"name": ", ".join(scored), "texts": len(gold), "scores": scores}
+    record["example"] = {"text": example, "rows": example_rows(checkpoint, example)}
+    write_record(record, adapter)
+    print(name, json.dumps(scores))
+
+
+def example_rows(tagger: Path, text: str) -> list[list[Any]]:
+    found = Review.from_dict(AspectExtractor.from_pretrained(tagger)(text))
+    return [
+        [
+            text[clause.start : clause.end],
+            clause.sentiment,
+            ", ".join(a.term for a in found.aspects if clause.holds(a)),
+            ", ".join(o.text for o in found.opinions or () if clause.holds(o)),
+        ]
+        for clause in found.clauses or ()
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("taggers", nargs="*", default=PACKAGED, help=" and ".join(PACKAGED))
+    parser.add_argument("--namespace", help="the Hub user or organisation to push to")
+    parser.add_argument("--public", action="store_true", help="make a new repository public")
+    parser.add_argument("--runs", type=Path, default=RUNS)
+    parser.add_argument("--cards", type=Path, default=ROOT / "model_cards")
+    args = parser.parse_args()
+    if unknown := set(args.taggers) - set(PACKAGED):
+        parser.error(f"no packaged tagger is called {unknown.pop()!r}")
+    report_to_standard_error()
+    keep_freed_memory()
+    for name in args.taggers:
+        build(name, args.runs)
+        checkpoint = Path(packaged.unpacked(name))
+        shutil.copyfile(checkpoint / "README.md", args.cards / f"{name}.md")
+        if args.namespace:
+            print(push(checkpoint, f"{args.namespace}/dilbert-{name}", public=args.public))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except DilbertError as error:
+        sys.exit(f"build_general: {error}")
