@@ -22,7 +22,7 @@ from dilbert_hf.text.words import sentences, word_spans
 CONFIG = TaggerConfig("joint", ["clauses", "opinions"], 0.5, fitted_calibration(False, True))
 
 
-def read(line, term=None, opens=(), sure=9):
+def read(line, term=None, opens=(), sure=9, opening=9):
     """What the reader makes of outputs that say what the marks say. Every opinion has term 1."""
     given = from_marks(line, 1)
     words = np.array(word_spans(given.text))
@@ -39,7 +39,7 @@ def read(line, term=None, opens=(), sure=9):
             felt = SENTIMENTS.index(term if term and head == outputs.TERMS else mark.sentiment)
             values[rows(mark), head.start + 1 + 2 * felt + (rows(mark) > rows(mark)[0])] = 20
     for clause in given.clauses:
-        values[rows(clause)[0], outputs.OPENS_CLAUSE] = 9
+        values[rows(clause)[0], outputs.OPENS_CLAUSE] = opening
         felt = outputs.CLAUSE_SENTIMENTS.start + SENTIMENTS.index(clause.sentiment)
         values[rows(clause), felt] = sure if clause is given.clauses[-1] else 9
     values[[given.text[a:b] in opens for a, b in words], outputs.OPENS_CLAUSE] = 5
@@ -63,6 +63,14 @@ def test_a_clause_opens_once_and_never_within_a_mark_or_at_a_comma():
     assert stated(read(line, opens=["and", ",", "they"])) == [
         ("The bed and breakfast was fine,", "positive"),
         ("but they charged me twice.", "negative"),
+    ]
+
+
+def test_praise_and_a_complaint_are_parted_where_a_clause_is_likeliest_to_open():
+    line = "|- While the <fees> are [-1 high], |+ we [+ love it] all the same"
+    assert [words for words, _ in stated(read(line, opening=-3))] == [
+        "While the fees are high,",
+        "we love it all the same",
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from dilbert_hf.tagging.calibration import ClauseCalibration
 from dilbert_hf.tagging.decoding import Spans, softmax
 from dilbert_hf.tagging.tags import NEGATIVE, POSITIVE
 
+_OPPOSED = {"positive", "negative"}
 _OPENING_MARKS = '(["“«¿¡'
 
 
@@ -21,11 +23,14 @@ def find_clauses(
     opens_sentence: NDArray[np.bool_],
     opens_review: NDArray[np.bool_],
     values: NDArray[np.float32],
-    marks: Sequence[Spans],
+    terms: Spans,
+    opinions: Spans,
     calibration: ClauseCalibration,
 ) -> list[Clause]:
     """The arrays have a row for each word. Every word is in one clause, and no mark is in two."""
-    firsts = _firsts(text, words, opens_sentence, values[:, outputs.OPENS_CLAUSE], marks)
+    may_open = _may_open(text, words, [terms, opinions]) & ~opens_sentence
+    opening = np.where(may_open, values[:, outputs.OPENS_CLAUSE], -np.inf)
+    firsts = _firsts(opening, opens_sentence, opinions)
     lengths = np.diff(firsts, append=len(words))
     logits = np.add.reduceat(values[:, outputs.CLAUSE_SENTIMENTS], firsts) / lengths[:, None]
     tone = _tone_of_the_rest(softmax(logits), opens_review[firsts].cumsum() - 1)
@@ -69,7 +74,8 @@ def agreeing(
         if judged := felt.get(number):
             sentiment = aspect.sentiment if aspect.sentiment in judged else judged[0]
         else:
-            sentiment = clause.sentiment if aspect.sentiment == "negative" else aspect.sentiment
+            is_at_stake = "negative" in (aspect.sentiment, clause.sentiment)
+            sentiment = clause.sentiment if is_at_stake else aspect.sentiment
         if sentiment == aspect.sentiment:
             return aspect
         return replace(aspect, sentiment=sentiment, sentiment_score=clause.score)
@@ -77,25 +83,30 @@ def agreeing(
     return list(map(settled, range(len(aspects)), aspects, around(aspects))), kept
 
 
-def _firsts(
-    text: str,
-    words: NDArray[np.int64],
-    opens_sentence: NDArray[np.bool_],
-    opening: NDArray[np.float32],
-    marks: Sequence[Spans],
-) -> NDArray[np.intp]:
-    """The row of each clause's first word. Of "but" and the word after it, the likelier opens."""
-    opening = np.where(opens_sentence, 0, opening)
+def _may_open(text: str, words: NDArray[np.int64], marks: Sequence[Spans]) -> NDArray[np.bool_]:
+    """Not within a term or an opinion, nor at a comma or the like."""
+    steps = np.zeros(len(words) + 1, int)
     for spans in marks:
-        steps = np.zeros(len(words) + 1, int)
         steps[spans.firsts + 1] += 1
         steps[spans.lasts + 1] -= 1
-        opening[steps[:-1].cumsum() > 0] = 0
-    is_peak = (opening > 0) & (opening > np.roll(opening, 1)) & (opening >= np.roll(opening, -1))
-    for row in np.flatnonzero(is_peak).tolist():
-        letter = text[words[row, 0]]
-        is_peak[row] = letter.isalnum() or letter in _OPENING_MARKS
-    return np.flatnonzero(opens_sentence | is_peak)
+    letters = (text[start] for start in words[:, 0].tolist())
+    is_word = np.array([letter.isalnum() or letter in _OPENING_MARKS for letter in letters])
+    return is_word & (steps[:-1].cumsum() == 0)
+
+
+def _firsts(
+    opening: NDArray[np.float32], opens_sentence: NDArray[np.bool_], opinions: Spans
+) -> NDArray[np.intp]:
+    """The row of each clause's first word. Of "but" and the word after it, the likelier opens."""
+    is_peak = (opening > np.roll(opening, 1)) & (opening >= np.roll(opening, -1))
+    opens = opens_sentence | (is_peak & (opening > 0))
+    # Praise and a complaint are two statements, however the sentence joins them.
+    for number, pair in enumerate(pairwise(opinions.aspects)):
+        between = slice(opinions.lasts[number] + 1, opinions.firsts[number + 1] + 1)
+        if {x.sentiment for x in pair} == _OPPOSED and not opens[between].any():
+            likeliest = between.start + opening[between].argmax()
+            opens[likeliest] = np.isfinite(opening[likeliest])
+    return np.flatnonzero(opens)
 
 
 def _tone_of_the_rest(

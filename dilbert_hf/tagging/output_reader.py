@@ -73,7 +73,7 @@ class OutputReader:
         if not calibration.clauses:
             return terms.aspects, opinions, []
         clauses = find_clauses(
-            text, words, opens_sentence, opens_review, values, [terms, found], calibration.clauses
+            text, words, opens_sentence, opens_review, values, terms, found, calibration.clauses
         )
         return *agreeing(terms.aspects, opinions, clauses), clauses
 
