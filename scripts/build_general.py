@@ -21,6 +21,7 @@ from dilbert_hf import AspectExtractor, DilbertError, evaluate, packaged, read_r
 from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import GENERAL, Source, for_languages, general_names, general_sources
+from dilbert_hf.data.written import HARD_SET, written_reviews
 from dilbert_hf.hub.record import lineage, write_record
 from dilbert_hf.packaged.adapter import pack, unpack
 from dilbert_hf.recipes.catalog import (
@@ -59,17 +60,25 @@ def trained(
         return run_finetune(run, Finetuning(model, sources, settings, seed=0), is_general=True)
 
 
-def twin(runs: Path) -> Path:
+def polished(tagger: Path, sources: Sequence[Source]) -> Path:
+    """A short last stage, in which a sixth of the rows are sentences that mislead."""
+    hard = Source(written_reviews(HARD_SET), HARD_SET, is_general=True)
+    folder = tagger.parent.with_name(f"{tagger.parent.name}-polished")
+    return trained(folder, str(tagger), [*sources, *[hard] * (len(sources) // 4)], 700, 8e-5)
+
+
+def first_stage(runs: Path) -> tuple[Path, list[Source]]:
     sources = [*general_sources(LEFT_OUT), *map(clause_set, REVIEW_SETS)]
-    return trained(runs / "twin", MINILM, sources, 5000, 2.5e-4)
+    return trained(runs / "twin", MINILM, sources, 5000, 2.5e-4), sources
 
 
 def english(runs: Path) -> Path:
-    """The twin, trained on. What it has not seen is read more often, as is real text."""
+    """It goes on from the twin's first stage. What that has not seen is read more often."""
     mixture, reviews = general_sources(), list(map(clause_set, REVIEW_SETS))
     new = [source for source in mixture if source.name not in general_names(LEFT_OUT)]
     sources = [*mixture, *new, *reviews, *reviews, *[clause_set(TWEETS)] * 4]
-    return trained(runs / "english", str(twin(runs)), sources, 2500, 1.5e-4)
+    start, _ = first_stage(runs)
+    return polished(trained(runs / "english", str(start), sources, 2500, 1.5e-4), sources)
 
 
 def multilingual(runs: Path) -> Path:
@@ -93,7 +102,7 @@ def packed(tagger: Path, encoder: str, adapter: Path, languages: Sequence[str] =
 
 
 def packed_twin(runs: Path = RUNS) -> Path:
-    return packed(twin(runs), MINILM, runs / "twin" / "adapter")
+    return packed(polished(*first_stage(runs)), MINILM, runs / "twin-polished" / "adapter")
 
 
 def build(name: str, runs: Path) -> None:

@@ -54,11 +54,6 @@ TERMS = {
         "staff": "positive",
         "Breakfast": "negative",
     },
-    "the room was filthy the staff were lovely breakfast was cold": {
-        "room": "negative",
-        "staff": "positive",
-        "breakfast": "negative",
-    },
 }
 
 

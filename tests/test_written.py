@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from dilbert_hf.data.sources import Source, general_names
-from dilbert_hf.data.written import FOREIGN_SET, WRITTEN_SETS, from_marks, written_reviews
+from dilbert_hf.data.written import FOREIGN_SET, HARD_SET, WRITTEN_SETS, from_marks, written_reviews
 from dilbert_hf.text.words import lowercase_words
+
+ALL_SETS = [*WRITTEN_SETS, FOREIGN_SET, HARD_SET]
 
 
 def test_marks_become_terms_opinions_and_links():
@@ -26,10 +28,10 @@ def test_marks_become_terms_opinions_and_links():
     ]
 
 
-@pytest.mark.parametrize("name", [*WRITTEN_SETS, FOREIGN_SET])
+@pytest.mark.parametrize("name", ALL_SETS)
 def test_every_mark_is_whole_and_every_term_is_judged(name):
     reviews = written_reviews(name)
-    assert (name in general_names()) == (name != FOREIGN_SET)
+    assert (name in general_names()) == (name in WRITTEN_SETS)
     assert not Source(reviews, name).has_short_opinions
     for review in reviews:
         assert not set(review.text) & set("[]<>|"), review.text
@@ -42,7 +44,7 @@ def test_no_sentence_of_the_sentiment_benchmark_is_among_them():
     cases = Path(__file__).parent.parent / "scripts" / "sentiment_cases.jsonl"
     texts = [json.loads(line)["text"] for line in cases.read_text("utf-8").splitlines()]
     scored = {frozenset(lowercase_words(text)) for text in texts}
-    written = (review.text for name in WRITTEN_SETS for review in written_reviews(name))
+    written = (review.text for name in ALL_SETS for review in written_reviews(name))
     assert [text for text in written if frozenset(lowercase_words(text)) in scored] == []
 
 

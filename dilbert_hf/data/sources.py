@@ -13,7 +13,7 @@ from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.rewriting import rewritten, run_together, with_aspects
-from dilbert_hf.data.written import FOREIGN_SET, WRITTEN_SETS, written_reviews
+from dilbert_hf.data.written import FOREIGN_SET, HARD_SET, WRITTEN_SETS, written_reviews
 from dilbert_hf.text.words import has_content_word
 
 GENERAL = "general"
@@ -79,7 +79,7 @@ class Source:
     def facts(self) -> dict[str, Any]:
         public = DATASETS.get(self.name or "")
         credit = {"credit": public.credit, "license": public.license} if public else {}
-        if self.name in (*WRITTEN_SETS, FOREIGN_SET):
+        if self.name in (*WRITTEN_SETS, FOREIGN_SET, HARD_SET):
             credit = {"credit": "model-written and model-labelled", "license": "MIT"}
         return {"name": self.name, "texts": len(self.reviews), **credit}
 

@@ -14,6 +14,7 @@ from dilbert_hf.tagging.decoding import Spans, softmax
 from dilbert_hf.tagging.tags import NEGATIVE, POSITIVE
 
 _OPPOSED = {"positive", "negative"}
+_PLAIN = 0.9  # an opinion's score
 _OPENING_MARKS = '(["“«¿¡'
 
 
@@ -34,6 +35,10 @@ def find_clauses(
     lengths = np.diff(firsts, append=len(words))
     logits = np.add.reduceat(values[:, outputs.CLAUSE_SENTIMENTS], firsts) / lengths[:, None]
     tone = _tone_of_the_rest(softmax(logits), opens_review[firsts].cumsum() - 1)
+    # "The Wi-Fi was slow" is a complaint, however glad the rest of its review is.
+    is_plain = [x.sentiment == "negative" and (x.score or 0) > _PLAIN for x in opinions.aspects]
+    plain = np.searchsorted(firsts, opinions.firsts[is_plain], side="right") - 1
+    tone[plain] = tone[plain].clip(0)
     logits[:, NEGATIVE] += calibration.leniency + calibration.context * tone
     chances = softmax(logits)
     return [

@@ -11,7 +11,7 @@ from importlib.resources import files
 from dilbert_hf.data.records import Aspect, Clause, Opinion, Review
 
 WRITTEN_SETS = ("written-online", "written-products", "written-services", "written-feedback")
-FOREIGN_SET = "written-languages"
+FOREIGN_SET, HARD_SET = "written-languages", "written-hard"  # these are not in the mixture
 
 _MARK = re.compile(r"<([^<>]+)>|\[([-+=])([\d,]*) ([^][]+)\]|\|([-+=]) ")
 SIGNS = {"+": "positive", "-": "negative", "=": "neutral"}
