@@ -47,7 +47,7 @@ def rated(path: Path, column: str) -> Iterator[_Group]:
 
 
 def complains(review: Review) -> bool:
-    marks = (x for term, opinions in review.mentions() for x in [term, *opinions] if x)
+    marks = (x for term, opinions, _ in review.mentions() for x in [term, *opinions] if x)
     return any(mark.sentiment == "negative" for mark in marks)
 
 

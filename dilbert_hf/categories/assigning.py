@@ -163,6 +163,6 @@ class Categorizer:
         # Or the complaint would be counted all the same, as a clause without a mention.
         gone = [mark for mark in review.marks if not is_kept(review.text[mark.start : mark.end])]
         gone += [o for o in review.opinions or () if o.aspect not in (None, *numbers)]
-        emptied = [clause for clause in left.bare_complaints() if any(map(clause.holds, gone))]
+        emptied = [clause for clause in left.bare_clauses() if any(map(clause.holds, gone))]
         clauses = review.clauses and tuple(c for c in review.clauses if c not in emptied)
         return replace(left, clauses=clauses)

@@ -12,6 +12,7 @@ ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", 
 OPINION_KEYS = ("text", "start", "end", "aspect", "sentiment", "category", "score")
 CLAUSE_KEYS = ("start", "end", "sentiment", "category", "reason", "score")
 SENTIMENTS = ("positive", "negative", "neutral")
+MIXED = "mixed"  # of a review that both praises a category and complains of it
 OVERALL = "overall"  # the category of the product itself
 OTHER = "other"  # of what fits no name
 
@@ -67,7 +68,10 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Clause:
-    """One statement. It is negative if it complains of the product or firm, or asks for change."""
+    """One statement. It is negative if it complains of the product or firm, or asks for change.
+
+    A statement about two categories is two clauses with the same span.
+    """
 
     start: int
     end: int
@@ -83,6 +87,11 @@ class Clause:
     def holds(self, mark: Aspect | Opinion) -> bool:
         return self.start <= mark.start < self.end
 
+    def is_told_by(self, mark: Aspect | Opinion) -> bool:
+        """Whether to count that term or opinion is to count this clause."""
+        is_alike = mark.sentiment == self.sentiment and self.category in (None, mark.category)
+        return is_alike and self.holds(mark)
+
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in CLAUSE_KEYS}
 
@@ -92,6 +101,7 @@ class Mention(NamedTuple):
 
     term: Aspect | None
     opinions: list[Opinion]
+    reason: str | None = None  # its clause's
 
     @property
     def marked(self) -> Aspect | Opinion:
@@ -137,23 +147,41 @@ class Review:
         return replace(self, aspects=other.aspects, opinions=other.opinions, clauses=other.clauses)
 
     def mentions(self) -> Iterator[Mention]:
-        """The terms in order, then the opinions that have none, then the other complaints."""
+        """The terms in order, then the opinions that have none, then the bare clauses."""
+        explained = [clause for clause in self.clauses or () if clause.reason]
+
+        def reason(mark: Aspect | Opinion) -> str | None:
+            return next((c.reason for c in explained if c.is_told_by(mark)), None)
+
         opinions: dict[int | None, list[Opinion]] = {}
         for opinion in self.opinions or ():
             opinions.setdefault(opinion.aspect, []).append(opinion)
         for number, aspect in enumerate(self.aspects):
-            yield Mention(aspect, opinions.get(number, []))
-        yield from (Mention(None, [opinion]) for opinion in opinions.get(None, ()))
-        for c in self.bare_complaints():
+            yield Mention(aspect, opinions.get(number, []), reason(aspect))
+        yield from (Mention(None, [x], reason(x)) for x in opinions.get(None, ()))
+        for c in self.bare_clauses():
             words = self.text[c.start : c.end]
-            yield Mention(None, [Opinion(words, *c.span, None, c.sentiment, c.category, c.score)])
+            said = Opinion(words, *c.span, None, c.sentiment, c.category, c.score)
+            yield Mention(None, [said], c.reason)
 
-    def bare_complaints(self) -> Iterator[Clause]:
-        """The clauses that complain, though no term or opinion in them is negative."""
-        negative = [mark for mark in self.marks if mark.sentiment == "negative"]
+    def bare_clauses(self) -> Iterator[Clause]:
+        """The complaints, and the praise of a named category, that no term or opinion tells."""
+        marks = self.marks
         for clause in self.clauses or ():
-            if clause.sentiment == "negative" and not any(map(clause.holds, negative)):
+            praises = clause.sentiment == "positive" and clause.category not in (None, OTHER)
+            counts = praises or clause.sentiment == "negative"
+            if counts and not any(map(clause.is_told_by, marks)):
                 yield clause
+
+    def verdicts(self) -> dict[str, str]:
+        """For each category that it mentions, a sentiment or `MIXED`."""
+        felt: dict[str, set[str | None]] = {}
+        for term, opinions, _ in self.mentions():
+            for mark in [term, *opinions]:
+                if mark and mark.category:
+                    felt.setdefault(mark.category, set()).add(mark.sentiment)
+        polar = {category: found & {"positive", "negative"} for category, found in felt.items()}
+        return {c: MIXED if len(x) > 1 else min(x, default="neutral") for c, x in polar.items()}
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""

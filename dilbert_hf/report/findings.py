@@ -59,7 +59,6 @@ class Findings:
 
 
 def find(mentions: MentionTable, texts: Texts, audit: AuditResult | None = None) -> Findings:
-    """`mentions.table` must have a column `reason`."""
     dates, total = mentions.columns.dates, mentions.review_count
     changes, costs = category_changes(mentions), star_costs(mentions)
     words = [] if dates is None else word_changes(texts, dates)

@@ -30,9 +30,10 @@ from dilbert_hf.text.words import encodable
 UNNAMED = (OTHER, NO_VALUE)  # what fits no category, and what was given none
 SPANS = ["start", "end", "opinion_start", "opinion_end"]
 
-_NAMES = ["spelling", "wording", "category", "sentiment"]
+_NAMES = ["spelling", "wording", "reason", "category", "sentiment"]
 _NUMBERS = ["is_mention", *SPANS]
-_Row = tuple[str | None, str | None, str | None, str | None, bool, int, int, int, int]
+_Name = str | None
+_Row = tuple[_Name, _Name, _Name, _Name, _Name, bool, int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class MentionTable:
     """`table` has a row for each opinion, and for each term that has none, in the reviews' order.
 
     Its columns are `review` (a number), `term`, `spelling`, `wording` (of the opinion),
-    `category`, `sentiment`, `SPANS` and `is_mention`. The last is false for a term's further
-    opinions, so that "a hard, narrow seat" is one mention.
+    `reason`, `category`, `sentiment`, `SPANS` and `is_mention`. The last is false for a term's
+    further opinions, so that "a hard, narrow seat" is one mention. Where no clause of the records
+    has a reason, the wordings stand in for reasons.
     """
 
     table: pd.DataFrame
@@ -74,10 +76,8 @@ def gather_mentions(
     numbers, total, non_answers = array("i"), 0, 0
     for review in extracted_reviews(records, kept):
         non_answers += (says_nothing := is_non_answer(review.text))
-        for term, wording, category, sentiment, *rest in () if says_nothing else _rows(review):
-            numbers.extend(
-                (total, codes[term], codes[wording], codes[category], codes[sentiment], *rest)
-            )
+        for row in () if says_nothing else _rows(review):
+            numbers.extend((total, *map(codes.__getitem__, row[:5]), *row[5:]))
         for name, values in kept.items():
             values.append(cell_text(review.columns[name]))
         if texts is not None:
@@ -94,9 +94,10 @@ def gather_mentions(
 
 
 def _rows(review: Review) -> Iterator[_Row]:
-    for aspect, own in review.mentions():
+    for aspect, own, reason in review.mentions():
         if aspect is None:
-            yield None, own[0].text, own[0].category, own[0].sentiment, True, 0, 0, *own[0].span
+            (said,) = own
+            yield None, said.text, reason, said.category, said.sentiment, True, 0, 0, *said.span
             continue
         is_counted = False
         category = aspect.category or next((o.category for o in own if o.category), None)
@@ -108,6 +109,7 @@ def _rows(review: Review) -> Iterator[_Row]:
             yield (
                 aspect.merged_into or aspect.term,
                 opinion.text,
+                reason if sentiment == overall else None,
                 opinion.category or category,
                 sentiment,
                 counts,
@@ -116,7 +118,7 @@ def _rows(review: Review) -> Iterator[_Row]:
             )
         if not is_counted:
             term = aspect.merged_into or aspect.term
-            yield term, None, category, overall, True, aspect.start, aspect.end, 0, 0
+            yield term, None, reason, category, overall, True, aspect.start, aspect.end, 0, 0
 
 
 def _table(numbers: "array[int]", names: list[str | None]) -> pd.DataFrame:
@@ -134,11 +136,14 @@ def _table(numbers: "array[int]", names: list[str | None]) -> pd.DataFrame:
         | {
             "spelling": named("spelling", lowered),
             "wording": named("wording", lowered),
+            "reason": named("reason", lambda name: name and encodable(name)),
             "category": named("category", lambda name: encodable(name or NO_VALUE)),
             "sentiment": named("sentiment", lambda name: name if name in SENTIMENTS else NO_VALUE),
             "is_mention": columns["is_mention"].astype(bool),
         }
     )
+    if table["reason"].isna().all():
+        table["reason"] = table["wording"]
     spellings = table["spelling"].cat
     uses = table["spelling"][table["is_mention"]].dropna().cat.codes.value_counts(sort=False)
     merged = merge_variants(dict(zip(spellings.categories[uses.index], uses, strict=True)))

@@ -2,10 +2,10 @@
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from dilbert_hf.checking.corrections import LabelChecks
 from dilbert_hf.checking.estimates import read_result
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.report import DEFAULT_TITLE
@@ -13,7 +13,6 @@ from dilbert_hf.report.cells import Column, Records
 from dilbert_hf.report.findings import find
 from dilbert_hf.report.mentions import gather_mentions
 from dilbert_hf.report.page import render_page
-from dilbert_hf.report.reasons import reasons_of
 from dilbert_hf.report.summary import summary_table
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.writing import check_distinct, replacing, write_csv
@@ -37,6 +36,8 @@ def write_report(
     date_order: str | None = None,
     audit: str | os.PathLike[str] | None = None,
     title: str = DEFAULT_TITLE,
+    _checks: LabelChecks | None = None,
+    _made_by: str | None = None,
 ) -> list[Path]:
     """Write what `dilbert report` writes, and return the paths.
 
@@ -65,8 +66,6 @@ def write_report(
             records, by=by, date=date, rating=rating, date_order=date_order, texts=texts
         )
         if texts is not None:
-            reasons = reasons_of(mentions.table, texts.languages)
-            mentions = replace(mentions, table=mentions.table.assign(reason=reasons))
             found = find(mentions, texts, audited)
             if page:
                 _write(page, render_page(mentions, found, texts, title))

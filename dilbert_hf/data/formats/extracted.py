@@ -42,19 +42,21 @@ def flawless_record(text: str, row: Row) -> Parsed | None:
 def clauses_of(text: str, row: Row) -> tuple[Clause, ...] | None:
     if not are_spans(row.get("clauses")):
         return None
-    clauses, reached = [], 0
+    clauses = [Clause(0, 0)]
     for number, given in enumerate(row["clauses"], start=1):
         clause = Clause(*map(given.get, CLAUSE_KEYS))
         is_whole = type(clause.start) is type(clause.end) is int
-        if not (is_whole and reached <= clause.start < clause.end <= len(text)):
+        is_next = is_whole and (clauses[-1].end <= clause.start or clause.span == clauses[-1].span)
+        if not (is_next and clause.start < clause.end <= len(text)):
             raise BadRecord(f"clause {number} is no span of the text after the clause before it")
         if clause.sentiment not in _SENTIMENTS:
             raise BadRecord(f"clause {number} has the unknown sentiment {clause.sentiment!r}")
-        if type(clause.category) not in (str, type(None)) or type(clause.score) not in _NUMBERS:
-            raise BadRecord(f"clause {number} needs text as its category and a number as its score")
+        if {type(clause.category), type(clause.reason)} - {str, type(None)}:
+            raise BadRecord(f"clause {number} needs text as its category and its reason")
+        if type(clause.score) not in _NUMBERS:
+            raise BadRecord(f"clause {number} needs a number as its score")
         clauses.append(clause)
-        reached = clause.end
-    return tuple(clauses)
+    return tuple(clauses[1:])
 
 
 def _may_hold_labels(value: Any) -> bool:
