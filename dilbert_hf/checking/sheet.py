@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from dilbert_hf.checking.sampling import drawn, excerpt, passage_spans, seeded_by
 from dilbert_hf.data.records import SENTIMENTS, Mention, Review
-from dilbert_hf.errors import DilbertError, missing_extra
+from dilbert_hf.errors import DilbertError
 from dilbert_hf.stored import VERSIONS
 from dilbert_hf.text import Span
 from dilbert_hf.text.words import encodable
@@ -158,10 +158,7 @@ def _on_one_line(text: str) -> str:
 
 
 def _write_workbook(rows: Sequence[Sequence[Any]], path: Path) -> None:
-    try:
-        from openpyxl import Workbook
-    except ImportError:
-        raise missing_extra("xlsx", "writing a workbook") from None
+    from openpyxl import Workbook
     from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
     from openpyxl.worksheet.datavalidation import DataValidation
 

@@ -15,7 +15,7 @@ from dilbert_hf.errors import SettingError
 
 _READING: dict[str, Flag] = {
     "format": {"choices": READERS},
-    "text_column": {"metavar": "NAME"},
+    "text_column": {"metavar": "NAME", "action": "append", "help": "once for each column"},
     "id_column": {"metavar": "NAME"},
     "encoding": FLAGS["encoding"],
     "sheet": FLAGS["sheet"],

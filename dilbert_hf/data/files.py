@@ -18,6 +18,7 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from dilbert_hf.data.errors import ReadError
+from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +28,9 @@ TOO_LONG = f"longer than {MAX_RECORD_LENGTH:,} characters"
 DAMAGE = "\uffff"  # no character, so it can mark where a lenient reading met a bad byte
 
 _BLOCK = 1 << 20
-# Code pages cannot be told apart on a few accents, so any other one has to be stated.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding=[\"'](?!(?i:utf))([\w-]+)")
+_DETECTED_BYTES = 16 * _BLOCK
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1254"
 _UNREADABLE = re.compile("[\0\udc80-\udcff]")
-_GARBLED = re.compile("[\0\udc80-\udcff]|Ã[\xa0-¿]|â€|ðŸ|[À-ÿ]{4}")  # not Windows-1252 after all
 
 
 def max_unpacked_size(packed_size: int) -> int:
@@ -58,16 +57,18 @@ class InputFile:
         self.content.seek(0)
         return self.content.read(count)
 
-    def lines(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[tuple[int, str]]:
-        """Each line from the start, without its end. One reading at a time."""
-        with self._text() as text:
-            for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), start=1):
-                if len(line := line.removesuffix("\n")) > limit:
+    def lines(
+        self, limit: int = MAX_RECORD_LENGTH, ends: str = "\r\n"
+    ) -> Iterator[tuple[int, str]]:
+        """Each line from the start, stripped of `ends`. One reading at a time."""
+        with self._text(newline="") as text:
+            for number, line in enumerate(iter(partial(text.readline, limit + 2), ""), start=1):
+                if len(line) > limit and len(line.rstrip("\r\n")) > limit:
                     raise self.error(number, f"longer than {limit:,} characters")
                 if not line.isascii() or "\0" in line:
                     line = _UNREADABLE.sub(DAMAGE, line) if self.is_lenient else line
                     line = self._checked(line, number).removeprefix("\ufeff")
-                yield number, line
+                yield number, line.rstrip(ends)
 
     def blocks(self, check: bool = True) -> Iterator[str]:
         """The text from the start, for formats whose lines mean nothing."""
@@ -81,9 +82,18 @@ class InputFile:
     def error(self, line: int, cause: str, option: str | None = None) -> ReadError:
         return ReadError(cause, f"line {line}", file=self.name, option=option)
 
+    @contextmanager
+    def blaming(self, cause: str, *kinds: type[Exception]) -> Iterator[None]:
+        """Words a library's errors as the fault of this file."""
+        try:
+            yield
+        except DilbertError:
+            raise
+        except kinds as error:
+            raise ReadError(cause, file=self.name) from error
+
     def _checked(self, text: str, first_line: int) -> str:
-        is_guess = self._encoding == "cp1252" and not self.stated_encoding
-        if not (bad := (_GARBLED if is_guess else _UNREADABLE).search(text)):
+        if not (bad := _UNREADABLE.search(text)):
             return text
         line = first_line + text.count("\n", 0, bad.start())
         if bad[0] == "\0":
@@ -92,40 +102,30 @@ class InputFile:
 
     @cached_property
     def _encoding(self) -> str:
+        if self.stated_encoding:
+            return self.stated_encoding
         import chardet
 
-        declared = _XML_ENCODING.match(self.head(200))
-        if stated := self.stated_encoding or (declared and declared[1].decode()):
-            return stated
-        # ASCII lines say nothing, and a later line that disagrees is better reported than averaged.
-        self.content.seek(0)
-        lines = iter(partial(self.content.readline, _BLOCK), b"")
-        sample = next((x for x in lines if not x.isascii() or x.count(0) > len(x) / 3), b"")
-        sample = self.head(1000) if 0 in sample else sample  # UTF-16 has no lines of bytes
         found = chardet.detect(
-            sample,
-            max_bytes=2 * _BLOCK,
-            include_encodings=_ENCODINGS,
+            self.head(_DETECTED_BYTES),
+            max_bytes=_DETECTED_BYTES,
+            include_encodings=_ENCODINGS.split(),
             no_match_encoding="utf-8",
             compat_names=False,
         )["encoding"]
-        if found == "cp1252":
-            logger.warning("%s: not UTF-8, so read as Windows-1252.", self.name)
+        if found and found.startswith("cp"):
+            logger.warning("%s: not UTF-8, so read as %s; see --encoding.", self.name, found)
         return found or "utf-8"
 
     @contextmanager
-    def _text(self) -> Iterator[IO[str]]:
-        encoding = self._encoding
-        self.content.seek(0)
+    def _text(self, newline: str | None = None) -> Iterator[IO[str]]:
+        with self.blaming(f"there is no encoding {self._encoding!r}", LookupError):
+            self.content.seek(0)
+            text = io.TextIOWrapper(self.content, self._encoding, "surrogateescape", newline)
         try:
-            text = io.TextIOWrapper(self.content, encoding, errors="surrogateescape")
-        except LookupError:
-            raise ReadError(f"there is no encoding {encoding!r}", file=self.name) from None
-        try:
-            yield text
-        except UnicodeError as error:
-            cause = f"not a text file in {encoding}, or one that is cut off"
-            raise ReadError(cause, file=self.name, option="encoding") from error
+            cause = f"not a text file in {self._encoding}, or one that is cut off; see --encoding"
+            with self.blaming(cause, UnicodeError):
+                yield text
         finally:
             if not self.content.closed:
                 text.detach()
@@ -165,7 +165,8 @@ def unzipped(file: InputFile) -> Iterator[tuple[str, InputFile]]:
     ):
         yield "", file
         return
-    try:
+    damage = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
+    with file.blaming("a damaged zip file, or one with a password", *damage):
         archive = zipfile.ZipFile(file.content)
         if (size := sum(x.file_size for x in archive.infolist())) > max_unpacked_size(file.size):
             raise ReadError(f"unpacks to {size >> 20} MB, past the limit", file=file.name)
@@ -178,18 +179,14 @@ def unzipped(file: InputFile) -> Iterator[tuple[str, InputFile]]:
                 shutil.copyfileobj(archive.open(name), content)
                 member = InputFile(f"{file.name}/{name}", content, file.stated_encoding)
                 yield name * (len(names) > 1), member
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ReadError("a damaged zip file, or one with a password", file=file.name) from error
 
 
 def _gunzip(packed: InputFile, target: IO[bytes]) -> IO[bytes]:
     limit = max_unpacked_size(packed.size)
     packed.content.seek(0)
-    try:
-        with gzip.open(packed.content) as stream:
-            while block := stream.read(_BLOCK):
-                if target.tell() + target.write(block) > limit:
-                    raise ReadError(f"unpacks to over {limit // _BLOCK} MB", file=packed.name)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ReadError(f"a damaged gzip file: {error}", file=packed.name) from error
+    damage = EOFError, gzip.BadGzipFile, zlib.error
+    with packed.blaming("a damaged gzip file", *damage), gzip.open(packed.content) as stream:
+        while block := stream.read(_BLOCK):
+            if target.tell() + target.write(block) > limit:
+                raise ReadError(f"unpacks to over {limit // _BLOCK} MB", file=packed.name)
     return target

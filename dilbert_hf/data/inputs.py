@@ -2,18 +2,21 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any, Literal
 
-from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.formats.common import Parsed, ReadOptions
 from dilbert_hf.data.named import dataset_name, resolve
-from dilbert_hf.data.reading import IN_MEMORY, OnBadRecord, read, read_labeled
+from dilbert_hf.data.own_words import own_words
+from dilbert_hf.data.reading import IN_MEMORY, OnBadRecord, read, read_labeled, read_parsed
 from dilbert_hf.data.records import Review
 
 _FILE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|xlsx|xml|parquet|conll|gz|zip)", re.IGNORECASE)
 _ITEMS_LOOKED_AT = 100
+_Role = Literal["train", "test", "text"]
 
 
 def read_reviews(source: Any, **options: Any) -> Iterator[Review]:
@@ -24,8 +27,8 @@ def read_reviews(source: Any, **options: Any) -> Iterator[Review]:
             named data set, the Hub id of a data set, or a list of several of these. Or reviews in
             memory: a list of texts or records, a pandas Series or DataFrame, a dictionary of
             columns, or a `datasets` object. A missing value is an empty text.
-        options: `format`, `text_column`, `id_column`, `keep_columns`, `encoding`, and `part` for
-            a sheet or a split.
+        options: `format`, `text_column` (one or several), `id_column`, `keep_columns`, `encoding`,
+            and `part` for a sheet or a split.
     """
     return Input.of(source, **options).reviews()
 
@@ -80,22 +83,32 @@ class Input:
 
     def reviews(self, on_bad_record: OnBadRecord | None = None) -> Iterator[Review]:
         """With labels and kept columns. A data set's name alone stands for its train split."""
-        sources = self._sources("train")
-        for source in sources:
-            prefix = f"{source}:" if len(self.places) > 1 else ""  # each file counts from 1
-            for review in read(source, self.options, on_bad_record):
-                yield replace(review, id=f"{prefix}{review.id}") if prefix else review
+        return (review for review, _ in self._parsed("train", self.options, on_bad_record))
+
+    def own_words(
+        self, set_aside: Counter[str], on_bad_record: OnBadRecord | None = None
+    ) -> Iterator[tuple[Review, Parsed]]:
+        """Without labels, and with spaces for all that is not the reviewer's, which is counted."""
+        options = replace(self.options, labels="ignore")
+        return own_words(self._parsed("train", options, on_bad_record), set_aside)
 
     def texts(self) -> Iterator[str]:
         """Only the text, so that labels in a file given as unlabelled can reach nothing."""
-        options = replace(self.options, labels="ignore")
-        return (review.text for source in self._sources("text") for review in read(source, options))
+        return (r.text for r, _ in self._parsed("text", replace(self.options, labels="ignore")))
 
     def labeled(self, role: Literal["train", "test"]) -> list[Review]:
         """`role` chooses the split of a named data set that names none."""
         return [r for source in self._sources(role) for r in read_labeled(source, self.options)]
 
-    def _sources(self, role: Literal["train", "test", "text"]) -> Iterable[Any]:
+    def _parsed(
+        self, role: _Role, options: ReadOptions, on_bad_record: OnBadRecord | None = None
+    ) -> Iterator[tuple[Review, Parsed]]:
+        for source in self._sources(role):
+            prefix = f"{source}:" if len(self.places) > 1 else ""  # each file counts from 1
+            for review, parsed in read_parsed(source, options, on_bad_record):
+                yield replace(review, id=f"{prefix}{review.id}") if prefix else review, parsed
+
+    def _sources(self, role: _Role) -> Iterable[Any]:
         if not self.places:
             return [self.source]
         return (file for place in self.places for file in resolve(place, role))

@@ -15,20 +15,24 @@ from dilbert_hf.data import memory
 from dilbert_hf.data.errors import BadColumns, BadRecord, NoLabels, NoSuchColumn, ReadError
 from dilbert_hf.data.files import DAMAGE, InputFile, is_hidden, open_input, unzipped
 from dilbert_hf.data.formats import conll, lines, semeval, sheets, structured, unread
-from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records, Table
+from dilbert_hf.data.formats.rows import reviews_of
 from dilbert_hf.data.records import Aspect, Opinion, Review
 from dilbert_hf.errors import DilbertError
 
 logger = logging.getLogger(__name__)
 
-READERS: dict[str, Callable[[InputFile, ReadOptions], Records]] = {
-    "text": lines.read_text,
+_TABLES: dict[str, Callable[[InputFile, ReadOptions], Table]] = {
     "csv": sheets.read_delimited,
     "tsv": sheets.read_delimited,
     "xlsx": sheets.read_xlsx,
     "json": structured.read_json,
     "jsonl": structured.read_json_lines,
     "parquet": structured.read_parquet,
+}
+READERS: dict[str, Callable[[InputFile, ReadOptions], Records | Table]] = {
+    "text": lines.read_text,
+    **_TABLES,
     "conll": conll.read_conll,
     "semeval": semeval.read_semeval,
     "stars": lines.read_stars,
@@ -45,8 +49,20 @@ _SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "c
 }
 IN_MEMORY = "the data set"
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w-]+")
+_WEB_PAGE = re.compile(r"(?is)(<\?xml[^>]*>\s*)?<(!doctype html|html|head|meta|table|style)|MIME-V")
 
 OnBadRecord = Callable[[str, str, str], None]  # the file, the place and the cause
+
+
+def read_table(source: Any, options: ReadOptions) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row's place, and its cells by the header's names, in their order. No column is chosen."""
+    for name, _, table in _parts(source, options, lenient=False):
+        if not isinstance(table, Table):
+            raise ReadError("is not a table", file=name, option="format")
+        for place, row in table.open_rows():
+            if not isinstance(row, dict):
+                raise BadRecord(getattr(row, "cause", "is not a row of cells"), place, file=name)
+            yield place, row
 
 
 def read_labeled(source: Any, options: ReadOptions) -> list[Review]:
@@ -63,6 +79,13 @@ def read(
     may_be_empty: bool = False,
 ) -> Iterator[Review]:
     """A bad record raises, unless there is an `on_bad_record` to take it."""
+    return (review for review, _ in read_parsed(source, options, on_bad_record, may_be_empty))
+
+
+def read_parsed(
+    source: Any, options: ReadOptions, on_bad_record: OnBadRecord | None, may_be_empty: bool = False
+) -> Iterator[tuple[Review, Parsed]]:
+    """Each review with what it was made from, for a caller that picks more columns."""
     try:
         yield from _read(source, options, on_bad_record, may_be_empty)
     except ReadError as error:
@@ -72,12 +95,11 @@ def read(
 
 def _read(
     source: Any, options: ReadOptions, on_bad_record: OnBadRecord | None, may_be_empty: bool
-) -> Iterator[Review]:
-    if options.format not in (None, *READERS):
-        raise DilbertError(f"no format {options.format!r}; there are {', '.join(READERS)}")
+) -> Iterator[tuple[Review, Parsed]]:
     options = replace(options, notes=Counter())
     number = 0
     for name, id_prefix, records in _parts(source, options, lenient=on_bad_record is not None):
+        records = reviews_of(records, name, options) if isinstance(records, Table) else records
         for number, (place, parse) in enumerate(records, start=1):
             try:
                 if not (parsed := parse()):
@@ -96,10 +118,8 @@ def _read(
             identifier = str(number) if parsed.id is None else parsed.id
             identifier = f"{id_prefix}{identifier}" if id_prefix else identifier
             aspects = sorted(dict.fromkeys(parsed.aspects), key=lambda aspect: aspect.span)
-            opinions = _renumbered(parsed, aspects)
-            yield Review(
-                identifier, parsed.text, tuple(aspects), parsed.columns, opinions, parsed.clauses
-            )
+            more = _renumbered(parsed, aspects), parsed.clauses, parsed.parts, parsed.set_aside
+            yield Review(identifier, parsed.text, tuple(aspects), parsed.columns, *more), parsed
         for note, count in (+options.notes).items():
             level = logging.DEBUG if options.is_quiet else logging.INFO
             logger.log(level, "%s: %s %s.", name, f"{count:,}", note)
@@ -130,13 +150,17 @@ def _name(source: Any) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else IN_MEMORY
 
 
-def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[str, str, Records]]:
+def _parts(
+    source: Any, options: ReadOptions, lenient: bool
+) -> Iterator[tuple[str, str, Records | Table]]:
+    if options.format not in (None, *READERS):
+        raise DilbertError(f"no format {options.format!r}; there are {', '.join(READERS)}")
     name = _name(source)
     if not isinstance(source, str | os.PathLike):
         if memory.is_dataset(source):
             yield name, "", structured.read_dataset(source, name, options)
         else:
-            yield name, "", structured.read_collection(memory.rows_of(source), name, options)
+            yield name, "", structured.read_collection(memory.rows_of(source))
     elif _is_dataset(Path(name)):
         yield name, "", structured.read_dataset(structured.open_dataset(name), name, options)
     else:
@@ -150,7 +174,7 @@ def _parts(source: Any, options: ReadOptions, lenient: bool) -> Iterator[tuple[s
                     file.is_lenient = lenient
                     parts = [path.relative_to(name).as_posix() if is_folder else "", member]
                     id_prefix = "".join(f"{part}:" for part in parts if part)
-                    yield file.name, id_prefix, _reader(file, options)(file, options)
+                    yield file.name, id_prefix, _opened(file, options)
 
 
 def _is_dataset(path: Path) -> bool:
@@ -159,16 +183,14 @@ def _is_dataset(path: Path) -> bool:
     return bool(_HUB_ID.fullmatch(path.as_posix())) and not path.parent.exists()
 
 
-def _reader(file: InputFile, options: ReadOptions) -> Callable[[InputFile, ReadOptions], Records]:
+def _opened(file: InputFile, options: ReadOptions) -> Records | Table:
     kind = options.format or _detect(file, options)
     if kind in ("text", "rated") and options.labels == "require":
         raise NoLabels("reads as plain text, which has no labels", file=file.name, option="format")
-    has_columns = kind in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet")
-    if options.keep_columns and not has_columns:
-        raise NoSuchColumn(
-            f"a {kind} file has no column {options.keep_columns[0]!r}", file=file.name
-        )
-    return READERS[kind]
+    if options.keep_columns and kind not in _TABLES:
+        cause = f"a {kind} file has no column {options.keep_columns[0]!r}"
+        raise NoSuchColumn(cause, file=file.name)
+    return READERS[kind](file, options)
 
 
 def _detect(file: InputFile, options: ReadOptions) -> str:
@@ -179,6 +201,10 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
     if binary := {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}.get(magic):
         return binary
     start = next(file.blocks(check=False), "").lstrip()
+    if _WEB_PAGE.match(start) or (file.suffix in (".xls", ".html", ".htm") and start[:1] == "<"):
+        raise DilbertError(
+            f"{file.name}: is a web page; open it in Excel, and save it as xlsx or CSV"
+        )
     top = list(islice(filter(str.strip, start.split("\n")), 20))
 
     def mostly(pattern: re.Pattern[str]) -> bool:
@@ -199,7 +225,7 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
             return kind
     if known := unread.unread_lines(top):
         raise ReadError(unread.refusal(known), file=file.name, option="format")
-    if options.text_column or options.id_column or sheets.has_header(top):
+    if options.text_columns or options.id_column or sheets.has_header(top):
         return "csv"
     if conll.looks_like_conll(file):
         return "conll"

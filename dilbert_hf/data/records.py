@@ -96,6 +96,15 @@ class Clause:
         return {name: getattr(self, name) for name in CLAUSE_KEYS}
 
 
+class Part(NamedTuple):
+    """Where a cell stands in a review's text. `sentiment` is what its heading asks for."""
+
+    column: str
+    start: int
+    end: int
+    sentiment: str | None = None
+
+
 class Mention(NamedTuple):
     """What is counted: a term with the opinions that judge it, or an opinion that has no term."""
 
@@ -126,6 +135,8 @@ class Review:
     columns: Mapping[str, Any] = field(default_factory=dict)
     opinions: tuple[Opinion, ...] | None = None
     clauses: tuple[Clause, ...] | None = None
+    parts: tuple[Part, ...] = ()  # if the text is of several columns, or of one such as "cons"
+    set_aside: str | None = None  # why no report counts it: "repeat" or "language"
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
@@ -134,9 +145,10 @@ class Review:
         identifier, text, aspects = map(columns.pop, RECORD_KEYS)
         spans: dict[str, Any] = {
             key: tuple(kind(**span) for span in columns.pop(key))
-            for key, kind in (("opinions", Opinion), ("clauses", Clause))
+            for key, kind in (("opinions", Opinion), ("clauses", Clause), ("parts", Part))
             if are_spans(columns.get(key))
         }
+        spans["set_aside"] = columns.pop("set_aside", None)
         return cls(identifier, text, tuple(Aspect(**a) for a in aspects), columns, **spans)
 
     @property
@@ -185,11 +197,15 @@ class Review:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON Lines record."""
-        found = {"aspects": [aspect.to_dict() for aspect in self.aspects]}
+        found: dict[str, Any] = {"aspects": [aspect.to_dict() for aspect in self.aspects]}
         if self.opinions is not None:
             found["opinions"] = [opinion.to_dict() for opinion in self.opinions]
         if self.clauses is not None:
             found["clauses"] = [clause.to_dict() for clause in self.clauses]
+        if self.parts:
+            found["parts"] = [part._asdict() for part in self.parts]
+        if self.set_aside:
+            found["set_aside"] = self.set_aside
         return {"id": self.id, "text": self.text, **found, **self.columns}
 
     def to_json_line(self) -> bytes:

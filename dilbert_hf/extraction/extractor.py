@@ -27,7 +27,6 @@ from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.output_reader import Found, MentionKind, OutputReader
 from dilbert_hf.tagging.passages import Window, Windows
-from dilbert_hf.text.non_answers import is_non_answer
 from dilbert_hf.text.words import sentence_spans
 
 logger = logging.getLogger(__name__)
@@ -61,7 +60,7 @@ class AspectExtractor:
         self._tokenizer = tokenizer
         self._windows = Windows(tokenizer)
         self._reader = OutputReader(config.id2label, settings, mentions)
-        self._check_language = LanguageCheck(config)
+        self.language_check = LanguageCheck(config)
         self._categorize: Categorize | None = None
 
     @classmethod
@@ -112,10 +111,9 @@ class AspectExtractor:
     def _tagged(self, reviews: Sequence[Review], batch_size: int | None) -> Iterator[Review]:
         """The texts are decoded as one, a line each, and what was found is then handed back."""
         texts = [review.text for review in reviews]
-        self._check_language(texts)
         whole = "\n".join(texts)
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-        sentences = [[] if is_non_answer(text) else sentence_spans(text) for text in texts]
+        sentences = list(map(sentence_spans, self.language_check(texts)))
         aspects, opinions, clauses = found = self._find(whole, sentences, starts, batch_size)
         aspect_edges, opinion_edges, clause_edges = (
             np.searchsorted([span.start for span in spans], starts).tolist() for spans in found

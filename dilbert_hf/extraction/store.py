@@ -17,7 +17,7 @@ from dilbert_hf.errors import CannotSave, DilbertError
 from dilbert_hf.extraction.chunks import Chunk, TagChunks, chunks
 from dilbert_hf.fingerprints import text_digest
 
-_DECODING = 1  # raise it when the same tagger would give other records
+_DECODING = 2  # raise it when the same tagger would give other records
 _TABLE = "CREATE TABLE IF NOT EXISTS found (model, digest, spans, UNIQUE (model, digest))"
 
 

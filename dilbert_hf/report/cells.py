@@ -1,6 +1,8 @@
 """Records and columns in the shapes that callers hold them in."""
 
+import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +11,12 @@ import pandas as pd
 
 from dilbert_hf.data.errors import BadColumns, NoSuchColumn, ReadError
 from dilbert_hf.data.formats.common import ReadOptions
+from dilbert_hf.data.own_words import notes_on
 from dilbert_hf.data.reading import read
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
+
+logger = logging.getLogger(__name__)
 
 Records = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 Column = str | Iterable[Any]  # its name in the records, or a value for each record
@@ -26,15 +31,23 @@ class Cells:
 
 
 def extracted_reviews(records: Records, columns: Iterable[str]) -> Iterator[Review]:
+    """Without those that `extract` marked as set aside."""
+    set_aside: Counter[str] = Counter()
     options = ReadOptions(keep_columns=list(dict.fromkeys(columns)), labels="require")
     try:
-        yield from read(records, options)
+        for review in read(records, options):
+            if review.set_aside:
+                set_aside[review.set_aside] += 1
+            else:
+                yield review
     except NoSuchColumn as error:
         raise DilbertError(f"{error.problem}; extract keeps one with --keep-columns") from None
     except ReadError as error:  # its own advice names reading flags, and the report has none
         if error.option or isinstance(error, BadColumns):
             raise DilbertError(f"{error.problem}; give the JSON Lines that extract wrote") from None
         raise
+    for note in notes_on(set_aside):
+        logger.warning("%s", note)
 
 
 def cells_of(column: Iterable[Any], default_name: str, count: int) -> Cells:
@@ -42,7 +55,8 @@ def cells_of(column: Iterable[Any], default_name: str, count: int) -> Cells:
     name = str(getattr(column, "name", None) or default_name)
     values = list(map(cell_text, column))
     if len(values) != count:
-        raise DilbertError(f"{name!r} has {len(values):,} values, not one for each record")
+        cause = f"not one for each record that is not set aside, which are {count:,}"
+        raise DilbertError(f"{name!r} has {len(values):,} values, {cause}")
     return Cells(name, values)
 
 

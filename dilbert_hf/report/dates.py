@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import cache, lru_cache
+from typing import Any
 
 import pandas as pd
-from dateutil import parser
 
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.report import DATE_ORDERS
@@ -14,22 +15,28 @@ from dilbert_hf.report.cells import Cells
 _YEARS = range(1971, 2100)  # outside these lie the placeholders for "unknown": 1900, 1970, 9999
 _LONGEST = 100
 _CLOCK = re.compile(
-    r"(?:T|,?\s+(?:at\s+)?)\d\d?:\d\d[\d:.,]*(?:\s*[ap]\.?m\.?)?"
-    r"(?:\s*(?:Z|(?-i:[A-Z]{3,4}))\b)?(?:\s*[+-]\d\d(?::?\d\d)?)?",
+    r"(?:(?<=\d)T|,?\s+(?:(?:at|um|à|a las|[-–|@])\s+)?|^)"
+    r"\d\d?(?:[:h]\d\d[\d:.,]*(?:\s*[ap]\.?m\.?)?|\s*[ap]\.?m\b\.?)"
+    r"(?:\s*(?:Z|Uhr|(?-i:[A-Z]{3,4}))\b)?(?:\s*[+-]\d\d?(?::?\d\d)?\b)?(?:\s*\(\D+\))?",
     re.IGNORECASE,
 )
-_LEAD_IN = re.compile(r"^\D+ on ")  # "Reviewed in Canada on January 5, 2024"
+_LEAD_IN = re.compile(r"^\D+( on| el| le| am| il| em|:) |^(?i:reviewed|written|posted|updated) ")
 _NUMBER = re.compile(r"\d+([.,]\d+)?([eE]\+?\d\d?)?")
 _DIGITS_WITH_CLOCK = re.compile(r"20\d{10}(\d\d)?")  # 20240105171700
-_EAST_ASIAN_UNITS = str.maketrans("年月년월", "----", "日일")
-_THREE_NUMBERS = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})\.?")
+# With any words around them, such as a weekday.
+_THREE_NUMBERS = re.compile(r"\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?:[^\d:].*)?")
+_YEAR_FIRST = re.compile(r"\D*(\d{4})[-/.年년 ]+(\d\d?)(?:[-/.月월 ]+(\d\d?)(?:\D.*)?|[月월]?)")
+_QUARTER = re.compile(r"(?i)(\d{4})[-/ ]?Q([1-4])|Q([1-4])[-/ ]?(\d{4})")
+_SHORT_YEAR = re.compile(r"^([^\W\d]{3,}\.?)(?:[-/]| ?['’])(\d\d)$")  # Excel's Jan-24
+_WHOLE = re.compile(r"(?=.*[^\W\d])(.*\b(19|20)\d\d(\D.*)?|\D*\d\d?\D+\d\d)|\d\d?[-/.]\d{4}")
 _DOTTED = re.compile(r"[\d.,]+")
 _SURELY_A_DATE = re.compile(r"1\d{9}(\d{3}|\.\d+)?|\d\d\.\d\d\.\d{4}")  # Unix time, or 05.01.2024
 _VERSION = re.compile(r"(?!\d\d\.\d\d\.\d\d$)\d\d?\.\d\d?\.\d\d?")  # 4.5.10, but not 04.05.10
-_DATE_NAME = re.compile(r"date|time|created|posted|published|(\b|_)(at|day|when)$", re.IGNORECASE)
+_DATE_NAME = re.compile(
+    r"(?i)date|time|created|posted|published|fecha|datum|tarih|^data$|(\b|_)(at|day|when|month)$"
+)
 _EXCEL_EPOCH, _UNIX_EPOCH = date(1899, 12, 30), date(1970, 1, 1)
-# dateutil fills what a text lacks from a default, so two defaults show what was filled.
-_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 1)
+_STRAY = pd.Timedelta(days=5 * 365)
 
 
 class AmbiguousDates(DilbertError):  # noqa: N818
@@ -47,16 +54,25 @@ def read_dates(column: Cells, order: str | None = None) -> pd.Series:
     return pd.Series([days[texts[value]] for value in column.values], dtype="datetime64[s]")
 
 
+def strays_in(dates: pd.Series) -> pd.Series:
+    """True for the few that lie years from all the rest, and would flatten a timeline."""
+    days = dates.dropna().sort_values()
+    few = 1 + len(days) // 50
+    first, last = days.iloc[[few, -1 - few]] if len(days) > 4 else (days.min(), days.max())
+    reach = max(_STRAY, 2 * (last - first))
+    return dates.notna() & ~dates.between(first - reach, last + reach)
+
+
 def looks_like_dates(column: Cells) -> bool:
     """For a column that nobody has called dates: versions and shop numbers must not pass."""
     filled = list(filter(None, column.values))
-    texts = [_without_clock(value) for value in filled[:: len(filled) // 200 + 1]]
+    texts = [_without_clock(value) for value in filled[:: len(filled) // 50 + 1]]
     is_named_so = has_date_name(column.name)
 
     def is_date(text: str) -> bool:
         if _DOTTED.fullmatch(text) and not (is_named_so or _SURELY_A_DATE.fullmatch(text)):
             return False
-        if _VERSION.fullmatch(text):
+        if _VERSION.fullmatch(text) or len(text.split()) > 7:
             return False
         return len(text) > len("2024") and any(_day(text, order) for order in DATE_ORDERS)
 
@@ -96,7 +112,7 @@ def _day(text: str, order: str) -> date | None:
         if _NUMBER.fullmatch(text) and not _DIGITS_WITH_CLOCK.fullmatch(text):
             day = _from_number(float(text.replace(",", ".")))
         else:
-            day = _from_text(text.translate(_EAST_ASIAN_UNITS), order)
+            day = _from_text(text, order)
     except (ValueError, ArithmeticError):
         return None
     return day if day and day.year in _YEARS else None
@@ -117,9 +133,28 @@ def _from_number(number: float) -> date | None:
 
 
 def _from_text(text: str, order: str) -> date | None:
-    if short := _THREE_NUMBERS.fullmatch(text):  # dateutil would swap parts that do not fit
+    if short := _THREE_NUMBERS.fullmatch(text):  # a library would swap parts that do not fit
         year = "%Y" if len(short[order.index("y") + 1]) == 4 else "%y"
         layout = " ".join({"d": "%d", "m": "%m", "y": year}[part] for part in order)
         return datetime.strptime(" ".join(short.groups()), layout).date()
-    one, other = (parser.parse(text, default=default, ignoretz=True) for default in _DEFAULTS)
-    return one.date() if one == other else None
+    if parts := _YEAR_FIRST.fullmatch(text):
+        return date(*map(int, parts.groups("1")))
+    if parts := _QUARTER.fullmatch(text):
+        return date(int(parts[1] or parts[4]), 3 * int(parts[2] or parts[3]) - 2, 1)
+    text = _SHORT_YEAR.sub(r"\1 20\2", text)
+    return _from_words(text) if _WHOLE.fullmatch(text) else None
+
+
+@lru_cache(maxsize=10_000)
+def _from_words(text: str) -> date | None:
+    found = _parser().get_date_data(text).date_obj
+    return found and found.date()
+
+
+@cache
+def _parser() -> Any:
+    """Of any language. "2 months ago" is not read: it is coarse, and counts from an unknown day."""
+    from dateparser import DateDataParser
+
+    settings = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["month", "year"]}
+    return DateDataParser(settings=settings | {"PREFER_DAY_OF_MONTH": "first"})

@@ -5,18 +5,35 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dilbert_hf.data.formats.columns import leaves, plain
+from dilbert_hf.data.formats.columns import key_of, leaves
 from dilbert_hf.report.cells import Cells, cell_text
 from dilbert_hf.report.dates import has_date_name, looks_like_dates
-from dilbert_hf.report.ratings import looks_like_ratings, read_ratings
+from dilbert_hf.report.ratings import read_ratings
+from dilbert_hf.text.headings import heading_words
 
-_OF_THE_REVIEW = re.compile(r"^(date|time|datetime|timestamp|at)$|review|creat|post|publish|submit")
-_OF_ANOTHER_EVENT = re.compile(r"repl|respon|updat|scrap|crawl|birth|join")
-_RATING_NAME = re.compile(r"rating|stars?$|score|^overall$")
-_WHOLE_RATING = re.compile(
-    r"(review|overall|total|star|user|customer)*(ratings?|stars?|score|overall)"
+# Each list of names has the likeliest first.
+_DATES = [
+    r"^(date|time|date ?time|time ?stamp|at)$|^(?!.*(updat|edit|modif)).*(review|creat|post|publish|submit)",
+    r"^(?!.*(updat|edit|modif|respon))",
+    r"",
+]
+_OF_ANOTHER_EVENT = re.compile(
+    r"repl|(owner|dev\w*|business|company|manage\w+) respon|respon\w+ from|scrap|crawl|retriev|fetch"
+    r"|export|extract|download|import|ingest|collected|birth|\bdob\b|join|since|regist|releas"
+    r"|(account|user|author|profile) (creat|last)|last played"
 )
-_OF_ANOTHER_THING = re.compile(r"count|number|num|average|avg|mean|helpful|sentiment")
+_RATINGS = [
+    r"^(im |(review\w*|overall|total|star|user|customer) ?)*(ratings?|stars?|score|overall|rate|grade)"
+    r"( overall| value| out of \d+| \d+ (to )?\d+)?$"
+    r"|^(nota|note|bewertung|sterne|puntuacion|calificacion|valoracion|estrellas|voto|ocena|puan)$",
+    r"\b(nps|csat|net promoter|satisf\w+|how likely|you rate|scale of|voted up|thumbs?$)",
+    r"recommend|^liked$",
+    r"rating|\bstars?$",
+]
+_OF_ANOTHER_THING = re.compile(
+    r"\b(count|number|num|average|avg|mean|helpful\w*|sentiment|weighted|spam|predict\w*|model)\b"
+    r"|^(product|app|business|place|seller|author|content|age) "
+)
 
 
 def columns_of(rows: Iterable[Any]) -> list[Cells]:
@@ -34,16 +51,22 @@ def date_columns(columns: Iterable[Cells]) -> list[str]:
         is_digits = all(value.isdigit() for value in filter(None, column.values))
         return (has_date_name(column.name) or not is_digits) and looks_like_dates(column)
 
-    names = [c.name for c in columns if not _OF_ANOTHER_EVENT.search(plain(c.name)) and is_dated(c)]
-    return sorted(names, key=lambda name: not _OF_THE_REVIEW.search(plain(name)))
+    columns = [c for c in columns if not _OF_ANOTHER_EVENT.search(heading_words(c.name))]
+    return _ranked([column.name for column in columns if is_dated(column)], _DATES)
 
 
 def rating_columns(columns: Iterable[Cells]) -> list[str]:
     """Likeliest first."""
-    names = [
-        column.name
-        for column in columns
-        if _RATING_NAME.search(name := plain(column.name)) and not _OF_ANOTHER_THING.search(name)
-        if looks_like_ratings(column) and read_ratings(column).max() <= 100
-    ]
-    return sorted(names, key=lambda name: not _WHOLE_RATING.fullmatch(plain(name.split(".")[-1])))
+
+    def is_rated(column: Cells) -> bool:
+        ratings, filled = read_ratings(column).dropna(), sum(map(bool, column.values))
+        is_computed = (ratings.round(2) != ratings).any() or ratings.median() > 100
+        return len(ratings) > filled / 2 and not is_computed
+
+    named = {c.name: c for c in columns if not _OF_ANOTHER_THING.search(heading_words(c.name))}
+    return [name for name in _ranked(list(named), _RATINGS) if is_rated(named[name])]
+
+
+def _ranked(names: list[str], patterns: list[str]) -> list[str]:
+    words = {name: heading_words(name if " " in name else key_of(name)) for name in names}
+    return list(dict.fromkeys(x for usual in patterns for x in names if re.search(usual, words[x])))

@@ -90,7 +90,8 @@ def gather_mentions(
         return None if column is None else cells_of(column, role, total)
 
     columns = read_columns(cells("group"), cells("date"), cells("rating"), date_order)
-    return MentionTable(_table(numbers, list(codes)), total, columns, non_answers)
+    table = _table(numbers, list(codes))
+    return MentionTable(table, total, columns.with_best_highest(table), non_answers)
 
 
 def _rows(review: Review) -> Iterator[_Row]:

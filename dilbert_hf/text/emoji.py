@@ -8,6 +8,8 @@ import re
 
 import regex
 
+from dilbert_hf.text.markup import BYTE
+
 # \p{So} adds stars, ticks and flags. Half an emoji (\p{Cs}) and icon fonts (\p{Co}) count too.
 _PICTURE = (
     r"[[\p{Extended_Pictographic}\p{So}\p{Emoji_Modifier}\p{Cs}\p{Co}\ufe0e\ufe0f\u20e3]--[¦©®°№™]]"
@@ -15,8 +17,7 @@ _PICTURE = (
 _JOINER = r"[\u200d\U000e0020-\U000e007f]"
 _KEYCAP = r"[#*0-9]\ufe0f?\u20e3"
 # Exports often hold emoji whose UTF-8 was once read as Windows-1252, and so begins "ðŸ".
-_BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
-_GARBLED = rf"ð[Ÿ\x9f]{_BYTE}{{2}}|â[˜™šœž\x98-\x9e\xad]{_BYTE}|ï¸\x8f"
+_GARBLED = rf"ð[Ÿ\x9f]{BYTE}{{2}}|â[˜™šœž\x98-\x9e\xad]{BYTE}|ï¸\x8f"
 EMOJI = regex.compile(rf"(?:{_KEYCAP}|{_PICTURE}{_JOINER}*+|{_GARBLED})++", regex.V1)
 
 # The standard `re` is several times faster, and rules out most texts.

@@ -1,4 +1,4 @@
-"""What a reader sees of a text that holds HTML or escapes, and the way back to its offsets."""
+"""What a reader sees of a text that holds HTML, BBCode or escapes, and the way back to its offsets."""
 
 import html
 import json
@@ -27,10 +27,17 @@ _INLINE = re.compile(
 # follows a stray "<". So this finds candidates, and the standard library says what each one is.
 _TAG = re.compile(
     r"""(?P<hidden> <(?:script|style)\b[^<>]*+>[^<]*+</(?:script|style)> | <!(?:--|doctype)[^<>]*+>)
-    | (?P<br> <[\s/]*+ br [\s/]*+> ) | </?[a-z] (?: ="[^<"]*+" | ='[^<']*+' | [^<>] )*+ >""",
+    | (?P<br> <[\s/]*+ br [\s/]*+> ) | </?[a-z] (?: ="[^<"]*+" | ='[^<']*+' | [^<>] )*+ >
+    | (?P<bbcode> \[ (?: img\][^\[]*+\[/img | \* | /? (?: [bius] | url | colou?r | size | font
+      | spoiler | strike | code | center | (?P<block> h[1-6r] | o?list | quote | table | t[rdh] ) )
+      (?: =[^\[\]]*+ )? ) \] )""",
     re.VERBOSE | re.IGNORECASE,
 )
+BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
+# UTF-8 that was once read as Windows-1252: "donâ€™t". Emoji that were are known as they stand.
+_GARBLED = re.compile(rf"(?:[Â-Ù]{BYTE}|(?:â[€‚„\x80]|[àáã-í]{BYTE}){BYTE})+")
 _ESCAPE = re.compile(
+    rf"(?P<garbled> {_GARBLED.pattern} ) |"
     r"""&(?:amp;)* (?P<entity> \#\d{1,7}; | \#[xX][\da-fA-F]{1,6}; | [a-zA-Z]\w{1,31};
                               | nbsp | (?:amp|quot)\b )
     | (?P<code> \\u (?i: d[89ab][\da-f]{2}\\u d[c-f][\da-f]{2} | [\da-f]{4} ) ) | (?P<nbsp> \\xa0 )
@@ -85,7 +92,7 @@ class Rewritten:
 def rendered(text: str) -> Rewritten:
     """The text with its tags, entities and backslash escapes turned into what they show."""
     shown = _unescaped(text)  # first, since a tag may itself be escaped: "&lt;br&gt;"
-    return shown.sub(_TAG, _in_place_of_tag) if "<" in shown.text else shown
+    return shown.sub(_TAG, _in_place_of_tag) if "<" in shown.text or "[" in shown.text else shown
 
 
 def markup_in(text: str) -> Iterator[tuple[Span, str]]:
@@ -112,13 +119,17 @@ def visible_text(text: str, start: int = 0, end: int | None = None) -> str:
 
 
 def _unescaped(text: str) -> Rewritten:
-    may_have_escapes = "&" in text or "\\" in text
+    may_have_escapes = "&" in text or "\\" in text or (not text.isascii() and _GARBLED.search(text))
     return (
         Rewritten(text).sub(_ESCAPE, _in_place_of_escape) if may_have_escapes else Rewritten(text)
     )
 
 
 def _in_place_of_escape(match: re.Match[str]) -> str:
+    if match["garbled"]:
+        from ftfy import fix_encoding
+
+        return fix_encoding(match[0])
     if entity := match["entity"]:
         if entity.startswith("#") or entity in html5:
             return html.unescape(f"&{entity}")
@@ -134,7 +145,9 @@ def _in_place_of_escape(match: re.Match[str]) -> str:
 
 def _in_place_of_tag(match: re.Match[str]) -> str:
     text, (start, end) = match.string, match.span()
-    name = "" if match["hidden"] else "br" if match["br"] else _TagReader(match[0]).name
+    if match["br"] or match["block"] or match[0] == "[*]":
+        return PARAGRAPH_BREAK
+    name = "" if match["hidden"] or match["bbcode"] else _TagReader(match[0]).name
     if name is None:
         return match[0]
     if _BLOCKS.fullmatch(name):

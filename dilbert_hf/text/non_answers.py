@@ -2,26 +2,37 @@
 
 import re
 
+_FAULT = r"""(?: cons? | pros? | negatives? | positives? | down\ ?sides? | complain[ts]+ | drawbacks?
+    | comments? | opinion | remarks? | suggestions? | idea | answer | response | dislikes? )"""
+# Words that may follow "nothing" or "no cons" and add no statement.
+_PADDING = r"""(?: a | about | add | all | any | anything | applicable | are | as | at | bad | be | can
+    | comes? | company | complain | could | currently | dislike | else | far | find | for | found | have
+    | here | honestly | i | improve | in | is | job | major | me | mention | mind | moment | much | my
+    | none | note | nothing | now | of | on | particular | points? | really | recall | remember | report
+    | right | say | share | so | specific(?:ally)? | such | that | the | there | think | this | time
+    | to | with | working | yet | n\W?a )"""
 _NON_ANSWER = re.compile(
-    r"""
-    \W* (?: (?: absolutely | really | honestly | i\ have | there\ (?:is|are|was|were) ) \s )?
-    (?: nothing (?:\ (?:at\ all | really | much | else | in\ particular | comes\ to\ mind
-                      | to\ (?:add|say|report|mention) | (?:that\ )?i\ can\ think\ of ))?
-      | no\ (?:further\ |other\ )?
-        (?: comments? | negatives? | positives? | pros | cons | opinion
-          | remarks? | suggestions? | idea )
-      | none (?:\ (?:really | at\ all | so\ far | (?:that\ )?i\ can\ think\ of ))?
-      | nil | nope | null | n\W?a | not\ (?:applicable|sure) | (?:i\ )?don\W?t\ know | idk
-      | (?:i\ )?can(?:\W?t|not)\ think\ of\ any(?:thing)?
+    rf"""
+    \W* (?: (?: absolutely | really | honestly | i | have | had | there\W?s? | is | are | was | were ) \s+ )*
+    (?: (?: nothing | none | n\W?a
+          | (?: no | not\ (?:m?any|much) | (?:do|did|have|can)\ ?(?:n?\W?t|not)\ (?:really\ )?
+                (?:have|see|seen|find|think\ of)\ any )
+            \ (?:(?:further|other|such|real|major|specific|any)\ )? {_FAULT}
+          | can(?:\W?t|not)\ think\ of\ any(?:thing)? )
+        (?: \W+ (?: {_PADDING} | {_FAULT} ) \b )*
+      | nil | nope | null | not\ (?:applicable|sure) | don\W?t\ know | idk
+      | (?:see|as|same\ as)\ (?:the\ )?(?:title|above|below|subject)
+      | \[(?:deleted|removed)\] | (?:the\ )?(?:user|guest)\ didn\W?t\ (?:write|leave)\ a\ \w+ .*
+      | no\ (?:review|text)(?:\ text)? | no\ comments\ available\ for\ this\ review
       | nada | ninguno | sin\ comentarios | sem\ comentários | rien (?:\ à\ (?:dire|signaler))?
       | r\W?a\W?s | nichts | kein\ kommentar | keine\ angabe | niente | nulla | niets | ничего
     ) \W*
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_LONGEST = 60
+_LONGEST = 80
 
 
 def is_non_answer(text: str) -> bool:
     """The whole text must be one: "Nothing works" is a complaint."""
-    return len(text) <= _LONGEST and bool(_NON_ANSWER.fullmatch(text))
+    return len(text := text.strip()) <= _LONGEST and bool(_NON_ANSWER.fullmatch(text))

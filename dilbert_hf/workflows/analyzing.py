@@ -107,7 +107,8 @@ def analyze(
 
     with AnalysisFolder.claim(path) as folder:
         with listing_rejects(rejects) as on_bad_record:
-            lengths, columns = read_once(folder, given, choices, on_bad_record)
+            table = read_once(folder, given, choices, on_bad_record)
+            lengths, columns = table.lengths, table.columns
         taxonomy = chosen_taxonomy(folder, taxonomy)
         tagger = choose_tagger(folder, tagger, adapting, taxonomy)
         folder.take_over_records(tagger)
@@ -115,7 +116,7 @@ def analyze(
         reader = choose_reader(folder, tagger, lengths, distil, seed or 0)
         with Store.open(folder.store, identify(reader.folder)) as store:
             tag_unread(folder, reader, store, lengths)
-            records = map(store.filled, records_in(folder.reviews))
+            records = table.settled(map(store.filled, records_in(folder.reviews)), tagger)
             if applied := category_model(folder, tagger, store, taxonomy, adapting):
                 records = map(applied.categorizer(), records)
             folder.replace_records(records, lengths)
@@ -131,6 +132,7 @@ def analyze(
             date_order=folder.state.choices.get("date_order"),
             audit=audit,
             title=folder.state.choices.get("title") or DEFAULT_TITLE,
+            _notes=table.notes(),
             **columns,
         )
     return Analysis(path, page, folder.aspects, Path(tagger), json.loads(findings.read_bytes()))

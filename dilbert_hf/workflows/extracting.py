@@ -5,9 +5,9 @@ import logging
 import os
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,12 +17,15 @@ from tqdm import tqdm
 
 from dilbert_hf.data.categories import Categories, is_yaml, read_taxonomy
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.own_words import notes_on
 from dilbert_hf.data.reading import OnBadRecord
 from dilbert_hf.data.records import Review
 from dilbert_hf.encoders.files import hub_commit
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import tables
 from dilbert_hf.extraction.extractor import AspectExtractor, categorizer_of, tagging_of
+from dilbert_hf.extraction.headings import settled_by_heading
+from dilbert_hf.extraction.language_check import LanguageCheck
 from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify
 from dilbert_hf.launch import is_first_process, process_count
@@ -69,11 +72,10 @@ def extract(
 
         return follow(tagging_of(load()[0], batch_size))
     partial = None if not output or is_stream else Path(f"{output.resolve()}.partial")
+    set_aside: Counter[str] = Counter()
     with ExitStack() as stack:
         on_bad_record = stack.enter_context(listing_rejects(rejects))
-        reviews = replace(file, options=replace(file.options, labels="ignore")).reviews(
-            on_bad_record
-        )
+        reviews = (review for review, _ in file.own_words(set_aside, on_bad_record))
         first = list(islice(reviews, 1))  # a wrong file is reported before the slow imports
         extractor, identity = load()
         tag = tagging_of(extractor, batch_size)
@@ -88,7 +90,7 @@ def extract(
         store = stack.enter_context(Store.open(partial and partial / "found.sqlite", identity))
         is_quiet = output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
         bar = stack.enter_context(progress(chain(first, reviews), disable=is_quiet, delay=5))
-        tagged = store.tagged(tag, bar)
+        tagged = settled(store.tagged(tag, bar), extractor.language_check, set_aside)
         records = map(categorize, tagged) if (categorize := categorizer_of(extractor)) else tagged
         if output and partial:
             write_records(records, output.resolve(), partial)
@@ -97,6 +99,17 @@ def extract(
             stream.writelines(review.to_json_line() for review in records)
     if partial:
         shutil.rmtree(partial)
+    for note in notes_on(set_aside):
+        logger.info("%s", note)
+
+
+def settled(
+    tagged: Iterable[Review], check: LanguageCheck, set_aside: Counter[str]
+) -> Iterator[Review]:
+    """The step between the store and the categories, since the store knows only texts."""
+    for review in map(check.marked, tagged):
+        set_aside["language"] += review.set_aside == "language"
+        yield settled_by_heading(review)
 
 
 def write_records(reviews: Iterable[Review], output: Path, scratch: Path) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -38,6 +40,7 @@ def write_report(
     title: str = DEFAULT_TITLE,
     _checks: LabelChecks | None = None,
     _made_by: str | None = None,
+    _notes: Sequence[str] = (),
 ) -> list[Path]:
     """Write what `dilbert report` writes, and return the paths.
 
@@ -65,6 +68,8 @@ def write_report(
         mentions = gather_mentions(
             records, by=by, date=date, rating=rating, date_order=date_order, texts=texts
         )
+        columns = replace(mentions.columns, notes=(*_notes, *mentions.columns.notes))
+        mentions = replace(mentions, columns=columns)
         if texts is not None:
             found = find(mentions, texts, audited)
             if page:

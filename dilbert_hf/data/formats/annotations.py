@@ -8,8 +8,8 @@ from itertools import accumulate
 from typing import Any
 
 from dilbert_hf.data.errors import BadRecord
-from dilbert_hf.data.formats.columns import Row, find
-from dilbert_hf.data.formats.common import Parsed, ReadOptions
+from dilbert_hf.data.formats.columns import find
+from dilbert_hf.data.formats.common import Parsed, ReadOptions, Row
 from dilbert_hf.data.formats.labels import (
     checked_aspect,
     is_opinion,
@@ -22,7 +22,7 @@ from dilbert_hf.data.records import Aspect, Opinion
 from dilbert_hf.text import Span
 
 _ASPECTS = frozenset({"aspects"})
-_SPAN_NAMES = frozenset({"label", "labels", "entities", "spans"})
+_SPAN_NAMES = frozenset({"label", "labels", "entities", "ents", "spans"})
 _SPANS_AS_JSON = re.compile(r'\[\s*(\[\s*\d+,\s*\d+,\s*"|\{.{0,300}"(start|end)(_offset)?")')
 _WIDE = re.compile("[\U00010000-\U0010ffff]")  # two units in UTF-16
 
@@ -55,6 +55,8 @@ def marks_of(row: Row) -> _Marks | None:
                 continue
             if (value := _parsed(value)) is None:
                 raise BadRecord(f"{column!r} is not a list of spans")
+        if column == "spans" and isinstance(value, dict):  # spaCy's groups of spans
+            value = [span for group in value.values() if isinstance(group, list) for span in group]
         if isinstance(value, list) and _are_spans(value, column in _SPAN_NAMES and not name):
             lists[column] = value
     return [(column, span) for column in lists for span in lists[column]] if lists else None

@@ -9,12 +9,7 @@ from itertools import groupby, islice
 from dilbert_hf.data.errors import BadRecord
 from dilbert_hf.data.files import InputFile
 from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
-from dilbert_hf.data.formats.labels import (
-    from_tagged_words,
-    is_opinion,
-    split_tag,
-    with_sentiment,
-)
+from dilbert_hf.data.formats.labels import from_tagged_words, is_opinion, split_tag, with_sentiment
 
 _Line = tuple[int, list[str]]
 

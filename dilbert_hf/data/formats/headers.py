@@ -1,11 +1,11 @@
 """Which rows of a grid are its header: below any titles, and several deep in a survey's export."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from dilbert_hf.data.errors import BadRecord
-from dilbert_hf.data.formats.columns import ID_NAMES, TEXT_NAMES, names_text, plain
+from dilbert_hf.data.formats.columns import names_text, plain
 
 Grid = Iterator[tuple[int, list[str] | BadRecord]]  # each row's number and cells
 Top = dict[int, list[str]]
@@ -25,11 +25,7 @@ def filled(cells: Iterable[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def is_usual_name(name: str) -> bool:
-    return plain(name) in TEXT_NAMES | ID_NAMES
-
-
-def row_naming_text(top: Top, wanted: str | None) -> int | None:
+def row_naming_text(top: Top, wanted: Sequence[str]) -> int | None:
     """The first row that names the text column and is wider than all above it."""
     lone, widest, rows_below_lone = None, 0, 0
     for number, cells in top.items():
@@ -44,7 +40,7 @@ def row_naming_text(top: Top, wanted: str | None) -> int | None:
     return lone
 
 
-def find_header(top: Top, wanted: str | None) -> tuple[int, int, list[str]]:
+def find_header(top: Top, wanted: Sequence[str]) -> tuple[int, int, list[str]]:
     """The numbers of the header's first and last rows, and the columns' names."""
     below_titles = next((number for number in top if filled(top[number][1:])), min(top))
     named = row_naming_text(top, wanted) or below_titles

@@ -1,5 +1,6 @@
 """SemEval 2014 and 2016 XML, and MAMS and OATS, which follow them."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -14,22 +15,21 @@ from defusedxml.ElementTree import DefusedXMLParser, iterparse
 from dilbert_hf.data.errors import BadRecord, ReadError
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
 from dilbert_hf.data.formats.common import Parsed, ReadOptions, Records
-from dilbert_hf.data.formats.labels import (
-    checked_aspect,
-    from_pairs,
-    stated_sentiment,
-)
+from dilbert_hf.data.formats.labels import checked_aspect, from_pairs, stated_sentiment
 from dilbert_hf.data.formats.lines import IMPLICIT, REWORDED
 
 MAX_DEPTH = 100
 
 _LINE = " line"  # no attribute in a file can have this name
+_DECLARED = re.compile(rb"<\?xml[^>]*encoding=[\"'](?!(?i:utf))([\w-]+)")
 
 
 def read_semeval(file: InputFile, options: ReadOptions) -> Records:
     def element(tag: str, attributes: dict[str, str]) -> Element:
         return Element(tag, {**attributes, _LINE: str(parser.parser.CurrentLineNumber)})
 
+    if not file.stated_encoding and (declared := _DECLARED.match(file.head(200))):
+        file = replace(file, stated_encoding=declared[1].decode())
     parser = DefusedXMLParser(target=TreeBuilder(element_factory=element))
     blocks = file.blocks()
     blocks = chain([next(blocks, "").lstrip()], blocks)

@@ -5,33 +5,32 @@ import datetime
 import logging
 import re
 import warnings
-import zipfile
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
+from zipfile import BadZipFile
 
 from dilbert_hf.data.errors import BadRecord, NoTextColumn, ReadError
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
-from dilbert_hf.data.formats.columns import is_code
-from dilbert_hf.data.formats.common import ReadOptions, Records
-from dilbert_hf.data.formats.headers import (
-    Grid,
-    filled,
-    find_header,
-    is_usual_name,
-    row_naming_text,
-    top_of,
-)
-from dilbert_hf.data.formats.rows import Header, Rows, read_rows
-from dilbert_hf.errors import DilbertError, missing_extra
+from dilbert_hf.data.formats.columns import ID_NAMES, TEXT_NAMES, is_code, plain
+from dilbert_hf.data.formats.common import ReadOptions, Table
+from dilbert_hf.data.formats.headers import Grid, filled, find_header, row_naming_text, top_of
 
 logger = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"  # in no text file, so commas in a lone column stay text
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
+_DAMAGED = (
+    "not an xlsx workbook, or a damaged one",
+    BadZipFile,
+    KeyError,
+    ValueError,
+    SyntaxError,
+    OSError,
+)
 
 
 def has_header(lines: Sequence[str]) -> bool:
@@ -40,7 +39,7 @@ def has_header(lines: Sequence[str]) -> bool:
     def heads(names: list[str], below: list[list[str]]) -> bool:
         if any(len(name.split()) > 3 or name.endswith((".", "!")) for name in names):
             return False
-        if any(map(is_usual_name, names)):
+        if any(plain(name) in TEXT_NAMES | ID_NAMES for name in names):
             return all(len(row) > 1 for row in below[:1])
         # Or names above a first or last column of numbers.
         is_grid = len(below) > 1 and all(len(row) >= len(names) for row in below)
@@ -55,45 +54,38 @@ def has_header(lines: Sequence[str]) -> bool:
     )
 
 
-def read_delimited(file: InputFile, options: ReadOptions) -> Records:
+def read_delimited(file: InputFile, options: ReadOptions) -> Table:
     delimiter = _delimiter(file, options)
     unquoted = delimiter == "\t" and _quotes_are_text(file, options)
     if unquoted:
         logger.warning("%s: its quote marks do not pair up, so they are read as text.", file.name)
-    return _records(file, partial(_cells, file, delimiter, unquoted), "line", options)
+    return _table(file, partial(_cells, file, delimiter, unquoted), "line", options)
 
 
-def read_xlsx(file: InputFile, options: ReadOptions) -> Records:
-    try:
-        import openpyxl
-    except ImportError:
-        raise missing_extra("xlsx", f"{file.name}: reading a workbook") from None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and the like
-            book = openpyxl.load_workbook(file.content, read_only=True, data_only=True)
-        sheet = _choose_sheet(file, book.worksheets, options)
-        yield from _records(file, partial(_values, sheet), "row", options)
-    except DilbertError:
-        raise
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise ReadError("not an xlsx workbook, or a damaged one", file=file.name) from error
+def read_xlsx(file: InputFile, options: ReadOptions) -> Table:
+    import openpyxl
+
+    with file.blaming(*_DAMAGED), warnings.catch_warnings(action="ignore"):  # about styles
+        book = openpyxl.load_workbook(file.content, read_only=True, data_only=True)
+    sheet = _choose_sheet(file, book.worksheets, options)
+    return _table(file, partial(_values, file, sheet), "row", options)
 
 
-def _records(
+def _table(
     file: InputFile, open_grid: Callable[[], Grid], unit: str, options: ReadOptions
-) -> Records:
+) -> Table:
     top = top_of(open_grid())
-    if not row_naming_text(top, options.text_column):  # perhaps since the header is the bad row
+    if not row_naming_text(top, options.text_columns):  # perhaps since the header is the bad row
         for number, cells in islice(open_grid(), 1):
             if isinstance(cells, BadRecord):
                 raise file.error(number, cells.cause)
     if not top:
-        return iter(())
-    first, last, names = find_header(top, options.text_column)
+        return Table(lambda: iter(()))
+    first, last, names = find_header(top, options.text_columns)
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ReadError(f"two columns are named {twice[0]!r}", f"{unit} {first}", file=file.name)
 
-    def rows() -> Rows:
+    def rows() -> Iterator[tuple[str, Any]]:
         width = len(names)
         for number, cells in open_grid():
             place = f"{unit} {number}"
@@ -113,7 +105,11 @@ def _records(
             else:
                 yield place, dict(zip(names, cells + [""] * width, strict=False))
 
-    return read_rows(rows, file.name, options, Header(names, f"{unit} {first}", last > first))
+    below = next((top[number] for number in top if first < number <= last), [])
+    questions = {
+        name: x for name, x in zip(names, below, strict=False) if "?" in x and " " not in name
+    }
+    return Table(rows, names, f"{unit} {first}", last > first, questions)
 
 
 def _delimiter(file: InputFile, options: ReadOptions) -> str:
@@ -122,7 +118,7 @@ def _delimiter(file: InputFile, options: ReadOptions) -> str:
     for delimiter in _DELIMITERS:
         top = top_of(_cells(file, delimiter))
         widths = [len(cells) for cells in top.values()]
-        if number := row_naming_text(top, options.text_column):
+        if number := row_naming_text(top, options.text_columns):
             scores[delimiter] = (True, 0, len(top[number]))
         else:
             width = next((width for width in widths if width > 1), 1)
@@ -131,7 +127,7 @@ def _delimiter(file: InputFile, options: ReadOptions) -> str:
     best = max(scores, key=scores.__getitem__)
     if scores[best][-1] > 1:
         return best
-    if any(grids) and not options.text_column:
+    if any(grids) and not options.text_columns:
         cause = "this may be a title above a table, or the name of its only column"
         raise NoTextColumn(cause, "line 1", file=file.name, option="text-column")
     return _ONE_COLUMN
@@ -140,7 +136,7 @@ def _delimiter(file: InputFile, options: ReadOptions) -> str:
 def _quotes_are_text(file: InputFile, options: ReadOptions) -> bool:
     """Many TSV files quote nothing. A review that opens with a quote then swallows later rows."""
     top = top_of(_cells(file, "\t", unquoted=True))
-    width = len(top[find_header(top, options.text_column)[0]])
+    width = len(top[find_header(top, options.text_columns)[0]])
     for _, cells in _cells(file, "\t"):
         if isinstance(cells, BadRecord):
             return True
@@ -154,13 +150,13 @@ def _quotes_are_text(file: InputFile, options: ReadOptions) -> bool:
 
 def _cells(file: InputFile, delimiter: str, unquoted: bool = False) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
-    unread, taken = file.lines(), list[tuple[int, str]]()
+    unread, taken = file.lines(ends=""), list[tuple[int, str]]()
     put_back = deque[tuple[int, str]]()
 
     def lines() -> Iterator[str]:
         while line := (put_back.popleft() if put_back else next(unread, None)):
             taken.append(line)
-            yield f"{line[1]}\n"
+            yield line[1]
 
     quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     dialect = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": True}
@@ -172,7 +168,7 @@ def _cells(file: InputFile, delimiter: str, unquoted: bool = False) -> Grid:
             return
         except csv.Error:
             cause = "a quote is left open or misplaced"
-            if sum(len(line) + 1 for _, line in taken) > MAX_RECORD_LENGTH:
+            if sum(len(line) for _, line in taken) > MAX_RECORD_LENGTH:
                 cause = f"a quoted cell is {TOO_LONG}, or never closed"
                 widths = {line.count(delimiter) for _, line in taken[:3]}
                 if len(widths) > 1 or widths == {0}:  # its lines cannot be taken for rows
@@ -186,8 +182,8 @@ def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> A
     if options.part:
         found = [sheet for sheet in sheets if sheet.title == options.part]
     else:
-        tops = {sheet: top for sheet in sheets if (top := top_of(_values(sheet)))}
-        found = [x for x in tops if row_naming_text(tops[x], options.text_column)] or list(tops)
+        tops = {sheet: top for sheet in sheets if (top := top_of(_values(file, sheet)))}
+        found = [x for x in tops if row_naming_text(tops[x], options.text_columns)] or list(tops)
     if len(found) != 1 and (found or options.part or not sheets):
         cause, titles = "no sheet is clearly the one", [sheet.title for sheet in sheets]
         raise ReadError(cause, file=file.name, option="sheet", choices=titles)
@@ -197,10 +193,11 @@ def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> A
     return sheet
 
 
-def _values(sheet: Any) -> Grid:
+def _values(file: InputFile, sheet: Any) -> Grid:
     sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
-    for number, cells in enumerate(sheet.iter_rows(), start=1):
-        yield number, [_as_shown(cell) for cell in cells]
+    with file.blaming(*_DAMAGED):
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            yield number, [_as_shown(cell) for cell in cells]
 
 
 def _as_shown(cell: Any) -> str:

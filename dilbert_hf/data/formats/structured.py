@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -10,18 +10,19 @@ from typing import Any
 from dilbert_hf.data.errors import BadRecord, ReadError, listed
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
 from dilbert_hf.data.formats.annotations import is_task
-from dilbert_hf.data.formats.columns import leaves, names_text
-from dilbert_hf.data.formats.common import ReadOptions, Records
-from dilbert_hf.data.formats.rows import Header, Rows, read_rows
+from dilbert_hf.data.formats.columns import key_of, leaves, names_text
+from dilbert_hf.data.formats.common import ReadOptions, Table
 from dilbert_hf.errors import DilbertError
 
 MAX_JSON_SIZE = 512 << 20  # a JSON document is parsed whole
 OUR_RECORD = re.compile(rb'(\xef\xbb\xbf)?\{"id": (".*?"|-?\d+), "text": "')
 
-_LABEL_KEYS = ("aspects", "entities", "label", "labels", "spans", "tokens")
+Rows = Iterator[tuple[str, Any]]
+
+_LABEL_KEYS = ("aspects", "ents", "sents", "entities", "label", "labels", "spans", "tokens")
 
 
-def read_json_lines(file: InputFile, options: ReadOptions) -> Records:
+def read_json_lines(file: InputFile, options: ReadOptions) -> Table:
     # With its aspects, the record of a review that was just within the limit is far past it.
     limit = MAX_JSON_SIZE if OUR_RECORD.match(file.head(1000)) else MAX_RECORD_LENGTH
 
@@ -38,43 +39,44 @@ def read_json_lines(file: InputFile, options: ReadOptions) -> Records:
                     raise file.error(number, TOO_LONG)
                 yield f"line {number}", row
 
-    return read_rows(rows, file.name, options)
+    return Table(rows)
 
 
-def read_json(file: InputFile, options: ReadOptions) -> Records:
+def read_json(file: InputFile, options: ReadOptions) -> Table:
     """A list of rows, an object that holds one such list, or columns as pandas writes them."""
     if file.size > MAX_JSON_SIZE:
         raise DilbertError(f"{file.name}: over {MAX_JSON_SIZE >> 20} MB; save it as JSON Lines")
     try:
-        document = _loads("".join(file.blocks()))
+        with file.blaming("too large for the memory here; save it as JSON Lines", MemoryError):
+            document = _loads("".join(file.blocks()))
     except BadRecord as error:
         raise DilbertError(f"{file.name}, {error.place or 'line 1'}: {error.cause}") from None
-    if (rows := _rows_of(document, options.text_column)) is None:
+    if (rows := _rows_of(document, options.text_columns)) is None:
         raise ReadError(f"expected one list of reviews among {listed(document)}", file=file.name)
-    return read_rows(lambda: _numbered(rows, "item"), file.name, options)
+    return Table(lambda: _numbered(rows, "item"))
 
 
-def read_parquet(file: InputFile, options: ReadOptions) -> Records:
+def read_parquet(file: InputFile, options: ReadOptions) -> Table:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
-    try:
+    damaged = "not a Parquet file, or a damaged one", pyarrow.ArrowException, OSError
+    with file.blaming(*damaged):
         table = ParquetFile(file.content)
-        features = {}
-        if b"huggingface" in (table.schema_arrow.metadata or {}):
-            from datasets import Features
+    features = {}
+    if b"huggingface" in (table.schema_arrow.metadata or {}):
+        from datasets import Features
 
-            features = Features.from_arrow_schema(table.schema_arrow)
+        features = Features.from_arrow_schema(table.schema_arrow)
 
-        def rows() -> Iterator[Any]:
-            return (row for batch in table.iter_batches(1000) for row in batch.to_pylist())
+    def rows() -> Iterator[Any]:
+        with file.blaming(*damaged):
+            yield from (row for batch in table.iter_batches(1000) for row in batch.to_pylist())
 
-        yield from _typed_rows(rows, features, table.schema_arrow.names, file.name, options)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise DilbertError(f"{file.name}: not a Parquet file, or a damaged one") from error
+    return _typed_rows(rows, features, table.schema_arrow.names)
 
 
-def read_dataset(dataset: Any, name: str, options: ReadOptions) -> Records:
+def read_dataset(dataset: Any, name: str, options: ReadOptions) -> Table:
     """A `Dataset` or `IterableDataset`, or one split of a dictionary of them."""
     if isinstance(dataset, Mapping):
         split = options.part or (next(iter(dataset)) if len(dataset) == 1 else None)
@@ -82,7 +84,7 @@ def read_dataset(dataset: Any, name: str, options: ReadOptions) -> Records:
             raise ReadError("has several splits", file=name, option="split", choices=dataset)
         dataset = dataset[split]
     rows, features = dataset.with_format(None), dataset.features or {}
-    return _typed_rows(lambda: rows, features, list(features), name, options)
+    return _typed_rows(lambda: rows, features, list(features))
 
 
 def open_dataset(name: str) -> Any:
@@ -96,18 +98,14 @@ def open_dataset(name: str) -> Any:
         raise DilbertError(f"{name}: no such file, nor a data set that loads: {cause}") from error
 
 
-def read_collection(rows: Iterator[Any], name: str, options: ReadOptions) -> Records:
+def read_collection(rows: Iterator[Any]) -> Table:
     """Rows that may come only once, so those that were looked ahead at are held."""
-    return read_rows(list(tee(_numbered(rows))).pop, name, options)
+    return Table(list(tee(_numbered(rows))).pop)
 
 
 def _typed_rows(
-    open_rows: Callable[[], Iterable[Any]],
-    features: Mapping[str, Any],
-    columns: list[str],
-    name: str,
-    options: ReadOptions,
-) -> Records:
+    open_rows: Callable[[], Iterable[Any]], features: Mapping[str, Any], columns: list[str]
+) -> Table:
     tag_names = {
         column: dict(enumerate(names))
         for column, feature in features.items()
@@ -120,7 +118,7 @@ def _typed_rows(
                 row[column] = row[column] and [names.get(tag, tag) for tag in row[column]]
             yield place, row
 
-    return read_rows(rows, name, options, Header(columns) if columns else None)
+    return Table(rows, columns)
 
 
 def _numbered(rows: Iterable[Any], unit: str = "row") -> Rows:
@@ -147,13 +145,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None, object_pairs_hook=_without_repeats)
 
 
-def _rows_of(document: Any, wanted: str | None) -> list[Any] | None:
+def _rows_of(document: Any, wanted: Sequence[str]) -> list[Any] | None:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
 
     def has_text(row: Any) -> bool:
         paths = [path for path, *_ in leaves(row)] if isinstance(row, dict) else []
-        return any(names_text(x if wanted else x.rpartition(".")[2], wanted) for x in paths)
+        return any(names_text(x if wanted else key_of(x), wanted) for x in paths)
 
     values = list(document.values())
     texts = [value for key, value in document.items() if names_text(key, wanted)]

@@ -1,9 +1,10 @@
 """Label formats that we know but do not read. Taken for plain reviews, they would mislead."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from dilbert_hf.data.formats.columns import plain
+from dilbert_hf.data.formats.columns import leaves, plain
 
 _BY_LINES = {
     "the three-line $T$ format": r".*\$T\$.*\n.+\n\s*(-?\d|(?i:pos|neg|neu|con)\w*)\s*$",
@@ -41,8 +42,11 @@ def unread_lines(lines: Sequence[str]) -> str | None:
     return next(found, None)
 
 
-def unread_columns(columns: Collection[str]) -> str | None:
-    names = set(map(plain, columns))
+def unread_columns(rows: Sequence[Any], kept: Sequence[str]) -> str | None:
+    cells = [(plain(name), x) for row in rows for name, _, x in leaves(row) if name not in kept]
+    if any("responses" in name and re.search("start['\"]: ?\\d", str(x)) for name, x in cells):
+        return "Argilla's format"
+    names = {name for name, _ in cells}
     found = (
         name for name, ways in _BY_COLUMNS.items() if any(names >= set(x.split()) for x in ways)
     )

@@ -1,62 +1,73 @@
 """Reading the user's table once, and finding its dates and ratings."""
 
+import json
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from dilbert_hf.data.errors import NoSuchColumn, listed
+from dilbert_hf.data.formats.columns import ABSENT, cell
+from dilbert_hf.data.formats.common import Parsed
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.own_words import notes_on
 from dilbert_hf.data.reading import OnBadRecord
-from dilbert_hf.data.records import RECORD_KEYS
+from dilbert_hf.data.records import RECORD_KEYS, Review
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.language_check import LanguageCheck
 from dilbert_hf.fingerprints import text_digest
 from dilbert_hf.report.cells import Cells, cell_text
-from dilbert_hf.report.columns import check_readable
-from dilbert_hf.report.dates import read_dates
+from dilbert_hf.report.columns import dated_and_rated
+from dilbert_hf.report.dates import has_date_name
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
-from dilbert_hf.report.ratings import read_ratings
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
+from dilbert_hf.workflows.extracting import settled
 
 logger = logging.getLogger(__name__)
 
 _OF_THE_FILE = ("format", "encoding", "part")
 _READING = (*_OF_THE_FILE, "text_column", "id_column", "keep_columns")
+_ROLES = ("date", "rating", "by")
+_SAMPLE_ROWS = 1000
 
 
-@dataclass
-class _Columns:
-    asked: dict[str, str | None]  # by role: a name, "" for none, or None for whatever is found
-    taken: dict[str, str] = field(default_factory=dict)
-    is_settled: bool = False
+@dataclass(frozen=True)
+class ReadTable:
+    lengths: dict[bytes, int]  # of each distinct text, by its digest
+    columns: dict[str, Any]  # the name of the one that was taken for each role
+    set_aside: Counter[str]
 
-    def choose(self, text_name: str, rows: list[Any]) -> list[str]:
-        """The reader calls this with the first rows of each file. The first file decides."""
-        if not self.is_settled:
-            self.is_settled = True
-            self.taken = {role: name for role, name in self.asked.items() if name}
-            others = [c for c in columns_of(rows) if c.name not in (text_name, *RECORD_KEYS)]
-            said = [f"text {text_name!r}"]
-            for role, candidates in (("date", date_columns), ("rating", rating_columns)):
-                names = candidates(others) if self.asked[role] is None else []
-                self.taken |= {role: names[0]} if names else {}
-                passed_over = f" (not {listed(names[1:])})" if names[1:] else ""
-                name = self.taken.get(role)
-                said.append(f"{role} {name!r}{passed_over}" if name else f"no {role}")
-            logger.info("Columns: %s. See --text-column, --date and --rating.", ", ".join(said))
-        return list(self.taken.values())
+    def settled(self, tagged: Iterable[Review], tagger: str) -> Iterator[Review]:
+        """With the sentiment of their headings, and without those in another language."""
+        config = SimpleNamespace(**json.loads(Path(tagger, "config.json").read_bytes()))
+        reviews = (
+            x for x in settled(tagged, LanguageCheck(config), self.set_aside) if not x.set_aside
+        )
+        if not (first := next(reviews, None)):
+            raise DilbertError("no review is in the tagger's language; see --language and --tagger")
+        return chain([first], reviews)
+
+    def notes(self) -> list[str]:
+        """Once the reviews are settled. They are also logged."""
+        for note in (notes := notes_on(self.set_aside)):
+            logger.info("%s", note)
+        return notes
 
 
 def read_once(
     folder: AnalysisFolder, given: Input, choices: dict[str, Any], on_bad_record: OnBadRecord | None
-) -> tuple[dict[bytes, int], dict[str, Any]]:
+) -> ReadTable:
     """As `_copy`, with the choices that the folder remembers, unless others are given."""
     options, earlier = vars(given.options), dict(folder.state.choices)
     choices = choices | {x: options[x] for x in _READING if options[x] not in (None, (), [])}
     if earlier.pop("file", None) != given.name:  # these do not hold for another file
         earlier = {name: value for name, value in earlier.items() if name not in _OF_THE_FILE}
     try:
-        lengths, columns = _copy(given, earlier | choices, folder.reviews, on_bad_record)
+        table = _copy(given, earlier | choices, folder.reviews, on_bad_record)
     except NoSuchColumn as error:
         for name in earlier.keys() - choices.keys():
             values = earlier[name] if isinstance(earlier[name], list) else [earlier[name]]
@@ -64,37 +75,49 @@ def read_once(
                 flag = f"--{name.replace('_', '-')}"
                 error.cause += f'; the folder remembers it as {flag}, so give another or {flag} ""'
         raise
-    folder.check_reviews(lengths)
+    folder.check_reviews(table.lengths)
     folder.remember(choices=earlier | choices | {"file": given.name})
-    return lengths, columns
+    return table
 
 
 def _copy(
     given: Input, choices: Mapping[str, Any], copy: Path, on_bad_record: OnBadRecord | None
-) -> tuple[dict[bytes, int], dict[str, str]]:
-    """Each distinct text's length by its digest, and the column that was taken for each role.
-
-    A bad row or date stops the run here, early.
-    """
-    columns = _Columns({role: choices.get(role) for role in ("date", "rating", "by")})
-    named = [*filter(None, [*choices.get("keep_columns", ()), *columns.asked.values()])]
-    reading: dict[str, Any] = {name: choices.get(name) or None for name in _READING} | {
-        "keep_columns": named
-    }
-    options = replace(given.options, labels="ignore", keep_also=columns.choose, **reading)
-    lengths: dict[bytes, int] = {}
-    values: dict[str, list[str]] = {}
+) -> ReadTable:
+    """Each review once, with its own words. A bad row or date stops the run here, early."""
+    named = [*filter(None, [*choices.get("keep_columns", ()), *map(choices.get, _ROLES)])]
+    reading: dict[str, Any] = {name: choices.get(name) or None for name in _READING}
+    set_aside: Counter[str] = Counter()
+    rows = Input.of(given, **reading | {"keep_columns": named}).own_words(set_aside, on_bad_record)
+    first = list(islice(rows, _SAMPLE_ROWS))
+    table = ReadTable({}, _columns([parsed for _, parsed in first], choices), set_aside)
+    values: dict[str, list[str]] = {name: [] for name in table.columns.values()}
     with copy.open("wb") as file:
-        for review in replace(given, options=options).reviews(on_bad_record):
-            file.write(review.to_json_line())
-            lengths[text_digest(review.text)] = len(review.text)
-            for role, name in columns.taken.items():
-                values.setdefault(role, []).append(cell_text(review.columns.get(name)))
-    if not columns.is_settled:
-        logger.info("The reviews have no columns, so the report has no dates and no ratings.")
-    cells = {role: Cells(columns.taken[role], column) for role, column in values.items()}
-    if "date" in cells:
-        check_readable(read_dates(cells["date"], choices.get("date_order")), cells["date"], "date")
-    if "rating" in cells:
-        check_readable(read_ratings(cells["rating"]), cells["rating"], "rating")
-    return lengths, columns.taken
+        for review, parsed in chain(first, rows):
+            if not review.set_aside:
+                found = {x: None if (c := cell(parsed.row, x)) is ABSENT else c for x in values}
+                review = replace(review, columns=found | dict(review.columns))
+                file.write(review.to_json_line())
+                table.lengths[text_digest(review.text)] = len(review.text)
+                for name, column in values.items():
+                    column.append(cell_text(review.columns[name]))
+    cells = {role: Cells(name, values[name]) for role, name in table.columns.items()}
+    dated_and_rated(cells.get("date"), cells.get("rating"), choices.get("date_order"))
+    return table
+
+
+def _columns(rows: Sequence[Parsed], choices: Mapping[str, Any]) -> dict[str, str]:
+    """A choice is a name, "" for none, or missing for whatever is found."""
+    taken = {role: choices[role] for role in _ROLES if choices.get(role)}
+    texts = {*RECORD_KEYS, *(part.column for row in rows for part in row.parts)}
+    others = [c for c in columns_of(row.row for row in rows) if c.name not in texts]
+    said = []
+    for role, candidates in (("date", date_columns), ("rating", rating_columns)):
+        names = candidates(others) if choices.get(role) is None else []
+        taken |= {role: names[0]} if names else {}
+        passed_over = f" (not {listed(names[1:])})" if names[1:] else ""
+        said.append(f"{role} {taken[role]!r}{passed_over}" if role in taken else f"no {role}")
+    unread = next((c for c in others if has_date_name(c.name) and any(c.values)), None)
+    if unread and "date" not in taken and choices.get("date") is None:
+        said[0] += f" ({max(unread.values)[:40]!r} in {unread.name!r} is not a review's day)"
+    logger.info("Columns: %s. See --date and --rating.", ", ".join(said))
+    return taken
