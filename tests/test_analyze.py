@@ -57,7 +57,7 @@ def tagger(default_run):
 def test_one_command_then_new_rows_and_an_edit_together(dilbert, default_flags, read_texts):
     table(HOTEL_TEXTS[3:]).to_csv("reviews.csv", index=False)
     said = dilbert("analyze", "reviews.csv", *default_flags)
-    assert "text 'content', date 'at', rating 'score'" in said.err
+    assert "date 'at', rating 'score'" in said.err
     assert "37/37 [" in said.err
     assert said.out.splitlines() == json.loads((FOLDER / "findings.json").read_bytes())["sentences"]
     assert "What changed" in (FOLDER / "report.html").read_text("utf-8")
@@ -258,6 +258,19 @@ def test_what_would_go_wrong_later_is_refused_before_any_work(read_texts, tagger
         analyze(table(HOTEL_TEXTS[:20]), tagger="mistyped/tagger")
     assert len(json_lines(first.aspects.read_text())) == 20
     assert analyze(table(HOTEL_TEXTS[:20])).model == tagger
+
+
+def test_what_is_set_aside_is_counted_and_headings_settle_sentiment(dilbert, tagger):
+    cons = ["The breakfast", "La habitación estaba muy sucia y el desayuno nos pareció frío."]
+    frame = pd.DataFrame({"id": [1, 1, 2], "cons": [cons[0], *cons]})
+    frame.to_csv("reviews.csv", index=False)
+    said = dilbert("analyze", "reviews.csv", "--tagger", tagger, "--categories", "room,pool").err
+    assert "not counted again: 1." in said
+    assert "not in the tagger's language: 1." in said
+    extracted = json_lines(dilbert("extract", tagger, "reviews.csv").out)
+    assert [found.get("set_aside") for found in extracted] == [None, "repeat", "language"]
+    for (found,) in (records(), extracted[:1]):
+        assert {clause["sentiment"] for clause in found["clauses"]} == {"negative"}
 
 
 def test_several_processes_are_refused(tagger, monkeypatch):

@@ -65,6 +65,8 @@ def test_stems_and_stop_words_come_from_libraries():
     assert stem("camareros") == stem("camarera")
     assert stemmer(["th"])("อาหาร") == "อาหาร"
     assert list(filter(content_word_test(["es"]), ["los", "camareros", "the"])) == ["camareros"]
+    assert content_word_test(["pt"])("quarto")
+    assert content_word_test(["es"])("lugar")
 
 
 def test_a_recipe_takes_a_multilingual_encoder_unless_one_is_named():
@@ -122,7 +124,7 @@ def test_adapting_to_spanish(dilbert, tiny, tmp_path, write, monkeypatch):
     assert [r["text"] for r in json_lines(spanish.out)] == SPANISH
     assert "made for" not in spanish.err
     french = dilbert("extract", run / "model", write("fr.txt", TEXTS["fr"])).err
-    assert "made for Spanish and English, but the text seems to be in French" in french
+    assert "made for Spanish and English, but text seems to be in French" in french
 
 
 def test_the_language_chooses_the_encoder(dilbert, tmp_path, write, monkeypatch):
@@ -139,3 +141,14 @@ def test_a_multilingual_encoder_that_names_no_language_takes_any(default_run, ca
     assert not caplog.text
     LanguageCheck(type("Config", (), config))(SPANISH)
     assert "seems to be in Spanish" in caplog.text
+
+
+def test_a_quarter_in_chinese_is_a_mixture():
+    assert "zh" in detect_languages([*HOTEL_TEXTS[:30], *[TEXTS["zh"]] * 10])
+
+
+def test_an_english_tagger_reads_no_review_in_another_language():
+    check = LanguageCheck(SimpleNamespace(dilbert={}, vocab_size=30_000))
+    english = [*HOTEL_TEXTS, "Excellent service", "flexible hours decent pay", "Nice café 👍"]
+    assert check([*english, *TEXTS.values(), "很好", "No me gusta la app"]) == english + [""] * 11
+    assert check.marked(Review(1, TEXTS["es"])).set_aside == "language"

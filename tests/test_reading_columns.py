@@ -43,20 +43,17 @@ def test_a_usual_name_is_passed_over_if_it_holds_no_prose(dilbert, write, first,
     "table",
     [
         "id,a,b\n1,Great pool,Cold soup",
-        "id,feedback,b\n1,Good,Great pool",
         "id,review,comment\n1,Great pool,Cold soup",
-        "id,feedback,b\n1,Good,Great pool\n2,Poor,Cold soup",
+        "id,Q1,Why?\n1,Great pool,Cold soup",
     ],
 )
-def test_two_columns_that_could_be_the_text_are_listed(write, table):
-    _, first, second = table.split("\n")[0].split(",")
-    with pytest.raises(NoTextColumn, match=f"one of '{first}', '{second}'$"):
-        rows(write("a.csv", table))
+def test_two_columns_of_prose_are_both_read(write, table):
+    assert texts(write("a.csv", table)) == ["Great pool\n\nCold soup"]
 
 
-def test_a_usual_name_wins_over_titles_names_and_flags(dilbert, write):
+def test_names_and_flags_are_not_read(dilbert, write):
     path = write("a.csv", "title,body,feedback\nA fine stay,Great pool,1\n")
-    assert "from 'body'. There is also prose in 'title'." in dilbert("convert", path).err
+    assert "reading the text from 'title', 'body'.\n" in dilbert("convert", path).err
     assert texts(write("a.csv", "name,review\nAnn Lee,Good\nBo Li,Bad")) == ["Good", "Bad"]
 
 

@@ -27,7 +27,6 @@ BAD = {
     "span.jsonl": ("\n" + span_record("bed and bed", "bed", 4, 7), "line 2: .* holds 2 times"),
     "columns.csv": ("a,b\n1,2\n", "line 1: .*--text-column, one of 'a', 'b'"),
     "headless.csv": ("Nice pool\nBad bed\n", "line 1: .*--text-column"),
-    "two.csv": ("review,comment\nx,y\n", "line 1: several .* one of 'review', 'comment'"),
     "header-only.csv": ("id,text\n", "holds no reviews"),
     "title.csv": ("Reviews\nGuest,Opinion\nAnn,Nice pool\n", "line 1: this may be a title"),
     "id.txt": ("id\tStars\n1\t5\n", "line 1: .*--text-column"),
@@ -35,13 +34,10 @@ BAD = {
     "twice.csv": ("text,text\nx,y\n", "line 1: two columns"),
     "wide.csv": ("id,text\n1,ok\n2,Good, cheap\n", "line 3: 3 cells under a header of 2"),
     "quote.csv": ('id,text\n1,"open\n2,next\n', "line 2: a quote is left open"),
-    "mixed.txt": ("é\n".encode() + b"caf\xe9", "line 2: not valid utf-8"),
-    "mixed2.txt": (b"caf\xe9 au lait\n" + "It’s".encode(), "line 2: .*mixed encodings"),
-    "russian.csv": ("id,text\n1,Очень хороший отель".encode("cp1251"), "line 2: .*--encoding"),
+    "mixed.txt": ("é\n".encode("utf-8-sig") + b"caf\xe9", "line 2: not valid utf-8"),
     "cut.zip": (b"PK\x03\x04 and no more", "damaged zip"),
     "nested.xml": ("<sentence><text/><sentence><text/></sentence></sentence>", "inside another"),
-    "russian.txt": ("Хороший".encode("cp1251"), "line 1: .*--encoding"),
-    "binary.txt": (b"abc\0\1\2defghi", "line 1: .*not a text file"),
+    "binary.txt": (b"\x89PNG\r\x1a\0\0\0\1\2", "not a text file"),
     "syntax.jsonl": ('{"text": "a"}\n{"text": ', "line 2: bad JSON"),
     "number.jsonl": ('{"text": 5}', "line 1: 'text' holds a value of type int"),
     "deep.json": ("[" * 100_000, "line 1: .*nested too deeply"),
@@ -82,7 +78,9 @@ def test_extract_stops_at_a_bad_row_or_lists_it(dilbert, write, paper_run, tmp_p
 
 def test_a_bad_byte_or_open_quote_costs_only_its_own_row(write):
     path, rejected = write("a.csv", 'id,text\n1,é\n2,"open\n3,ok\n'.encode() + b"4,\xe9\n5,ok"), []
-    reviews = read(path, ReadOptions(), lambda file, place, cause: rejected.append(place))
+    reviews = read(
+        path, ReadOptions(encoding="utf-8"), lambda file, place, cause: rejected.append(place)
+    )
     assert ([review.id for review in reviews], rejected) == (["1", "3", "5"], ["line 3", "line 5"])
 
 
@@ -112,9 +110,10 @@ def test_the_record_of_a_review_just_under_the_limit_can_be_reported(dilbert, wr
 
 
 def test_an_error_names_the_flag_of_its_own_input(write):
+    options = ReadOptions(encoding="utf-8", flag_prefix="eval-")
     for content, flag in [("a,b\n1,2", "text-column"), (b"\xc3\xa9\n\xe9 a", "encoding")]:
         with pytest.raises(DilbertError, match=f"--eval-{flag}"):
-            list(read(write("a.csv", content), ReadOptions(flag_prefix="eval-")))
+            list(read(write("a.csv", content), options))
 
 
 def test_a_download_that_drops_is_tried_again(host, monkeypatch):

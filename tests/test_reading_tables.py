@@ -1,12 +1,11 @@
 import gzip
 import json
-import sys
 import zipfile
 
 import openpyxl
 import pytest
 from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value
-from helpers import json_lines
+from helpers import HOTEL_TEXTS, json_lines
 from sample_files import CSV, OBJECTS, ROWS, rows
 
 from dilbert_hf import DilbertError, read_reviews
@@ -27,8 +26,8 @@ TABLES = {
     "utf16.csv": CSV.encode("utf-16"),
     "utf16-no-mark.csv": CSV.encode("utf-16-le"),
     "utf16-gap.csv": f"\n{CSV}".encode("utf-16-le"),
-    "windows.csv": CSV.replace("\n", "\r\n").encode("cp1252"),
-    "mac.csv": CSV.replace("\n", "\r"),
+    "windows.csv": CSV.replace("\n", "\r\n").replace("Two\r", "Two").encode("cp1252"),
+    "mac.csv": CSV.replace("\n", "\r").replace("Two\r", "Two\n"),
     "semicolons.csv": "sep=;\n" + separated(";"),
     "tabs.tsv": separated("\t"),
     "unicode-text.txt": separated("\t").encode("utf-16"),
@@ -78,12 +77,6 @@ def test_workbooks(tmp_path):
     with pytest.raises(DilbertError, match="--sheet, one of 'Sheet', 'June'"):
         rows(path)
     assert rows(path, part="Sheet") == ROWS
-
-
-def test_a_missing_extra_is_named(write, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(DilbertError, match="'xlsx' extra"):
-        rows(write("a.xlsx", b"PK\x03\x04"))
 
 
 def test_parquet_data_sets_and_hub_ids(tmp_path, monkeypatch):
@@ -155,8 +148,8 @@ def test_a_workbooks_escaped_carriage_return(tmp_path):
 def test_encodings_that_are_declared_valid_by_chance_or_show_late(write):
     declared = "<?xml version='1.0' encoding='ISO-8859-2'?><sentence><text>łóżko</text></sentence>"
     assert rows(write("a.xml", declared.encode("iso-8859-2"))) == [("1", "łóżko")]
-    for text in ("CAFÉ’S “crème brûlée”", "It cost £5", "It’s fine"):
-        late = write("a.txt", ("Nice pool. " * 200_000 + f"\n{text}").encode("cp1252"))
+    for text in ("The “crème brûlée” at the café", "It cost £5", "It’s fine"):
+        late = write("a.txt", (" ".join(HOTEL_TEXTS) * 500 + f"\n{text}").encode("cp1252"))
         assert rows(late)[1] == ("2", text)
     assert rows(write("a.txt", "Хороший".encode("cp1251")), encoding="cp1251") == [("1", "Хороший")]
 

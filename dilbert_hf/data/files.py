@@ -29,7 +29,8 @@ DAMAGE = "\uffff"  # no character, so it can mark where a lenient reading met a 
 
 _BLOCK = 1 << 20
 _DETECTED_BYTES = 16 * _BLOCK
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1254"
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32
+    cp932 cp949 gb18030 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256"""
 _UNREADABLE = re.compile("[\0\udc80-\udcff]")
 
 
@@ -113,9 +114,9 @@ class InputFile:
             no_match_encoding="utf-8",
             compat_names=False,
         )["encoding"]
-        if found and found.startswith("cp"):
+        if not (found := "utf-8" if found in (None, "ascii") else found).startswith("utf"):
             logger.warning("%s: not UTF-8, so read as %s; see --encoding.", self.name, found)
-        return found or "utf-8"
+        return found
 
     @contextmanager
     def _text(self, newline: str | None = None) -> Iterator[IO[str]]:

@@ -26,9 +26,9 @@ _NOTES = {
 _SAMPLE = 1000
 _LONG, _TELLING = 100, 25  # in bytes: no two people write the same text, or the same whole row
 _LINE = re.compile(r"\S[^\r\n]*")
-_EDGES = re.compile(r"\A\[[^\]\n]+\]|\A[^|\n]{1,30}\||(?<=[.!?…]) +[^.!?…\n]{1,30}\Z")
+_EDGES = re.compile(r"(?m)\A\[[^\]\n]+\]|\A[^|\n]{1,30}\||(?<=[.!?…]) +[^.!?…\n]{1,30}$")
 _OUTER_SENTENCES = re.compile(r"\A[^\n]{1,200}?[.!?](?= )|(?<=[.!?] )(?:(?![.!?] )[^\n]){1,200}\Z")
-# People also share "Highly recommend!", so the more a piece is like theirs, the more cells it needs.
+# People also share "Highly recommend!", so a piece that is more like theirs needs more rows.
 _PIECES = ((_LINE, 0.03), (_EDGES, 0.1), (_OUTER_SENTENCES, 0.8))
 _TICK = re.compile(r"[☑☒✅✔✓]|\[x\]", re.IGNORECASE)
 _FRAGMENT = re.compile(r"(?:[^\s.,;!?]| (?! ))+")  # two spaces stand where an export lost a stop

@@ -55,7 +55,7 @@ OnBadRecord = Callable[[str, str, str], None]  # the file, the place and the cau
 
 
 def read_table(source: Any, options: ReadOptions) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each row's place, and its cells by the header's names, in their order. No column is chosen."""
+    """Each row's place, and its cells under the header's names. No column is chosen."""
     for name, _, table in _parts(source, options, lenient=False):
         if not isinstance(table, Table):
             raise ReadError("is not a table", file=name, option="format")

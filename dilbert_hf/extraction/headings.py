@@ -6,7 +6,7 @@ from dataclasses import replace
 from dilbert_hf.data.records import Aspect, Clause, Opinion, Review
 
 _SURE = 0.9
-# "Friendlier staff" and "low stress" mean what their heading says; "the staff were lovely" does not.
+# "Friendlier staff" and "low stress" mean what their heading says, unlike "it was lovely".
 _STATEMENT = re.compile(
     r"(?i)\b(is|are|was|were|am|but|\w+n['’]?t|\w+['’]s|loved?|enjoy(ed)?|hated?|sucks?)\b"
 )

@@ -22,10 +22,12 @@ _CLOCK = re.compile(
 )
 _LEAD_IN = re.compile(r"^\D+( on| el| le| am| il| em|:) |^(?i:reviewed|written|posted|updated) ")
 _NUMBER = re.compile(r"\d+([.,]\d+)?([eE]\+?\d\d?)?")
-_DIGITS_WITH_CLOCK = re.compile(r"20\d{10}(\d\d)?")  # 20240105171700
+_DIGITS_WITH_CLOCK = re.compile(r"(20\d\d)(\d\d)(\d\d)\d{4}(?:\d\d)?")  # 20240105171700
 # With any words around them, such as a weekday.
 _THREE_NUMBERS = re.compile(r"\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?:[^\d:].*)?")
-_YEAR_FIRST = re.compile(r"\D*(\d{4})[-/.年년 ]+(\d\d?)(?:[-/.月월 ]+(\d\d?)(?:\D.*)?|[月월]?)")
+_YEAR_FIRST = re.compile(
+    r"(?:\w{2,9},? )?(\d{4})[-/.年년 ]+(\d\d?)(?:[-/.月월 ]+(\d\d?)(?:\D.*)?|[月월]?)"
+)
 _QUARTER = re.compile(r"(?i)(\d{4})[-/ ]?Q([1-4])|Q([1-4])[-/ ]?(\d{4})")
 _SHORT_YEAR = re.compile(r"^([^\W\d]{3,}\.?)(?:[-/]| ?['’])(\d\d)$")  # Excel's Jan-24
 _WHOLE = re.compile(r"(?=.*[^\W\d])(.*\b(19|20)\d\d(\D.*)?|\D*\d\d?\D+\d\d)|\d\d?[-/.]\d{4}")
@@ -137,7 +139,7 @@ def _from_text(text: str, order: str) -> date | None:
         year = "%Y" if len(short[order.index("y") + 1]) == 4 else "%y"
         layout = " ".join({"d": "%d", "m": "%m", "y": year}[part] for part in order)
         return datetime.strptime(" ".join(short.groups()), layout).date()
-    if parts := _YEAR_FIRST.fullmatch(text):
+    if parts := _YEAR_FIRST.fullmatch(text) or _DIGITS_WITH_CLOCK.fullmatch(text):
         return date(*map(int, parts.groups("1")))
     if parts := _QUARTER.fullmatch(text):
         return date(int(parts[1] or parts[4]), 3 * int(parts[2] or parts[3]) - 2, 1)

@@ -13,25 +13,27 @@ from dilbert_hf.text.headings import heading_words
 
 # Each list of names has the likeliest first.
 _DATES = [
-    r"^(date|time|date ?time|time ?stamp|at)$|^(?!.*(updat|edit|modif)).*(review|creat|post|publish|submit)",
+    r"^(date|time|date ?time|time ?stamp|at)$",
+    r"^(?!.*(updat|edit|modif)).*(review|creat|post|publish|submit)",
     r"^(?!.*(updat|edit|modif|respon))",
     r"",
 ]
 _OF_ANOTHER_EVENT = re.compile(
-    r"repl|(owner|dev\w*|business|company|manage\w+) respon|respon\w+ from|scrap|crawl|retriev|fetch"
-    r"|export|extract|download|import|ingest|collected|birth|\bdob\b|join|since|regist|releas"
-    r"|(account|user|author|profile) (creat|last)|last played"
+    r"repl|(owner|dev\w*|business|company|manage\w+) respon|respon\w+ from|scrap|crawl|retriev"
+    r"|fetch|export|extract|download|import|ingest|collected|birth|\bdob\b|join|since|regist"
+    r"|releas|(account|user|author|profile) (creat|last)|last played"
 )
 _RATINGS = [
-    r"^(im |(review\w*|overall|total|star|user|customer) ?)*(ratings?|stars?|score|overall|rate|grade)"
-    r"( overall| value| out of \d+| \d+ (to )?\d+)?$"
-    r"|^(nota|note|bewertung|sterne|puntuacion|calificacion|valoracion|estrellas|voto|ocena|puan)$",
-    r"\b(nps|csat|net promoter|satisf\w+|how likely|you rate|scale of|voted up|thumbs?$)",
+    r"^(im |(reviews?|reviewer|overall|total|star|user|customer) ?)*"
+    r"(ratings?|stars?|score|overall|rate)"
+    r"( overall| value| out of \d+| \d+ (to )?\d+)?$",
+    r"^(nota|note|bewertung|sterne|puntuacion|calificacion|valoracion|estrellas|voto|ocena|puan)$",
+    r"\b(nps|csat|net promoter|satisf\w+|how likely|you rate|scale of|voted up|thumbs?( up)?$)",
     r"recommend|^liked$",
     r"rating|\bstars?$",
 ]
 _OF_ANOTHER_THING = re.compile(
-    r"\b(count|number|num|average|avg|mean|helpful\w*|sentiment|weighted|spam|predict\w*|model)\b"
+    r"\b(count|number|^num|average|avg|mean|helpful\w*|sentiment|weighted|spam|predict\w*|model)\b"
     r"|^(product|app|business|place|seller|author|content|age) "
 )
 

@@ -5,29 +5,31 @@ from collections.abc import Iterator
 
 from dilbert_hf.text import Span
 
-_FIRM = "(?:owner|developer|management|manager|business|company|seller|vendor|hotel|host|property|store)"
+_FIRM = "(?:owner|developer|manage(?:ment|r)|business|company|seller|hotel|host|property|store)"
 _START = r"(?:^|(?<=[.!?>])|(?<=\s\s))[ \t]*+"  # of a line or a sentence
 _BOX = "☐□▢⬜🔲◻"
 _BORROWED = re.compile(
     rf"""(?P<reply> {_START} [\[(*]* (?:
-        (?:response|reply)\ from\ (?: the\ {_FIRM} \b (?=\ ?(?:[:(\r\n]|\d|an?\ \w+\ ago)) | [^\r\n:.,]{{1,50}}: )
+        (?:response|reply)\ from\ (?: [^\r\n:.,]{{1,50}}:
+                                    | the\ {_FIRM} \b (?=\ ?(?:[:(\r\n]|\d|an?\ \w+\ ago)) )
       | {_FIRM} (?:['’]s)? \ (?:response|reply|replied) \ ? (?:[:,(\]]|\r?$)
-      | (?:respuesta\ del|resposta\ do|réponse\ du|risposta\ del)\ propri?[eé]t\w+ | antwort\ vom\ inhaber
+      | (?:respuesta\ del|resposta\ do|réponse\ du|risposta\ del)\ propr?i[eé]t\w+
+      | antwort\ vom\ inhaber
       | On\ [^\r\n]{{0,80}}\d[^\r\n]{{0,120}}\ wrote: (?!\s*>) | -{{2,}}\ ?Original\ Message
       | From:\ [^\r\n]+\r?\n(?:Sent|Date|To): ) (?s:.*) )
     | (?P<quote> ^ (?: On\ [^\r\n]{{1,200}}\ wrote:\s* )? (?:>|&gt;)+ (?![.\d<:]) .*
       | \[quote[^\]]*\] (?s:.{{0,5000}}?) \[/quote\] )
-    | (?P<box> [{_BOX}] [^\r\n☑☒✅✔✓{_BOX}]* | ^ [-*\ ]* \[\ \] .* | ^ [-=~]{{2,}}\ ?\{{ .* )
+    | (?P<box> [{_BOX}] [^\r\n☑☒✅✔✓{_BOX}]* | ^ [-*\ ]* \[\ \] .* )
     | (?P<translation> \(Translated\ by\ Google\) (?!(?s:.*)\(Original\)) (?<=(?s:.){{23}}) (?s:.*)
       | \(Translated\ by\ Google\) | \(Original\) (?=\s*[\r\n]|\ ) (?s:.*) )
     | (?P<site> {_START} (?:read|show|see)\ (?:more|less) \W*$ | (?-i:READ\ MORE) \s*$
-      | (?:…|\.\.\.)\ ?More \s*$ | ^ Sent\ from\ my\ .{{1,30}}$ | ^ (?:One|Two|Three|Four|Five)\ Stars?$
-      | The\ media\ could\ not\ be\ loaded\. )""",
+      | (?:…|\.\.\.)\ ?More \s*$ | ^ Sent\ from\ my\ .{{1,30}}$
+      | \A (?:One|Two|Three|Four|Five)\ Stars?$ | The\ media\ could\ not\ be\ loaded\. )""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 # Ten times faster, and rules out most texts.
 _SIGNS = re.compile(
-    rf"[>\[{{{_BOX}]|&gt;|resp|répo|risp|repl|antw|wrote:|origin|from|transl|more|less|star|media"
+    rf"[>\[{_BOX}]|&gt;|resp|répo|risp|repl|antw|wrote:|origin|from|transl|more|less|star|media"
 )
 
 

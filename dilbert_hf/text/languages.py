@@ -23,7 +23,8 @@ _ENGLISH_FUNCTION_WORDS = 0.3  # Dutch, which shares the most of them, has half 
 _SURE = 0.5
 _NO_LANGUAGE = "zxx"
 _SHARE_THAT_COUNTS = 0.1
-_CERTAIN = 0.9  # of one review, which is then not read
+_CERTAIN = 0.99  # of one review, which is then not read
+_FEWEST_OF_ONE = 15  # bytes
 _ONLY_ENGLISH = re.compile(
     r"(?i)\b(the|and|with|very|this|that|not|it|you|they|good|great|bad|nice|but|have|were|work)\b"
 )
@@ -61,12 +62,12 @@ def other_language(text: str, known: Collection[str]) -> str | None:
     text = encodable(running_text(text[: 2 * _CHARACTERS_READ]).text)
     letters, latin = len(_LETTER.findall(text)), len(_LATIN.findall(text))
     is_other_script = letters > max(2 * latin, 1) and len(known) == 1 and ENGLISH in known
-    if not is_other_script and len(text.encode()) < _FEWEST_CHARACTERS - 10:
+    if not is_other_script and len(text.encode()) < _FEWEST_OF_ONE:
         return None
     chances = dict(_detector().rank(text.lower()))
     is_known = sum(chances.pop(code, 0) for code in (*known, _NO_LANGUAGE)) > 1 - _CERTAIN
     best = max(chances, key=chances.__getitem__)
-    return best if is_other_script or (not is_known and chances[best] > _SURE) else None
+    return best if is_other_script or not is_known else None
 
 
 def read_languages(given: str | Iterable[str]) -> tuple[str, ...]:

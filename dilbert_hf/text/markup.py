@@ -1,4 +1,4 @@
-"""What a reader sees of a text that holds HTML, BBCode or escapes, and the way back to its offsets."""
+"""What a reader sees of a text with HTML, BBCode or escapes, and the way back to its offsets."""
 
 import html
 import json
@@ -35,7 +35,7 @@ _TAG = re.compile(
 )
 BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
 # UTF-8 that was once read as Windows-1252: "donâ€™t". Emoji that were are known as they stand.
-_GARBLED = re.compile(rf"(?:[Â-Ù]{BYTE}|(?:â[€‚„\x80]|[àáã-í]{BYTE}){BYTE})+")
+_GARBLED = re.compile(rf"(?:[Â-Û]{BYTE}|(?:â[€‚„\x80]|[àáã-í]{BYTE}){BYTE})+")
 _ESCAPE = re.compile(
     rf"(?P<garbled> {_GARBLED.pattern} ) |"
     r"""&(?:amp;)* (?P<entity> \#\d{1,7}; | \#[xX][\da-fA-F]{1,6}; | [a-zA-Z]\w{1,31};

@@ -2,24 +2,26 @@
 
 import re
 
-_FAULT = r"""(?: cons? | pros? | negatives? | positives? | down\ ?sides? | complain[ts]+ | drawbacks?
-    | comments? | opinion | remarks? | suggestions? | idea | answer | response | dislikes? )"""
+_FAULT = r"""(?: cons? | pros? | negatives? | positives? | down\ ?sides? | complain[ts]+
+    | drawbacks? | comments? | opinion | remarks? | suggestions? | idea | dislikes? )"""
 # Words that may follow "nothing" or "no cons" and add no statement.
-_PADDING = r"""(?: a | about | add | all | any | anything | applicable | are | as | at | bad | be | can
-    | comes? | company | complain | could | currently | dislike | else | far | find | for | found | have
-    | here | honestly | i | improve | in | is | job | major | me | mention | mind | moment | much | my
-    | none | note | nothing | now | of | on | particular | points? | really | recall | remember | report
-    | right | say | share | so | specific(?:ally)? | such | that | the | there | think | this | time
-    | to | with | working | yet | n\W?a )"""
+_PADDING = "|".join(
+    """a about according add all any anything applicable are as at bad be came can come comes
+    company complain could current currently dislike else far find for found have here honestly i
+    improve in is job major me mention mind moment much my n/a none note nothing now of on
+    particular point points really recall remember report say share so specific specifically
+    such that the there think this time to with working yet""".split()  # noqa: SIM905
+)
 _NON_ANSWER = re.compile(
     rf"""
-    \W* (?: (?: absolutely | really | honestly | i | have | had | there\W?s? | is | are | was | were ) \s+ )*
+    \W* (?: (?: absolutely | really | honestly | i | have | had | there\W?s? | is | are | was
+              | were ) \s+ )*
     (?: (?: nothing | none | n\W?a
           | (?: no | not\ (?:m?any|much) | (?:do|did|have|can)\ ?(?:n?\W?t|not)\ (?:really\ )?
                 (?:have|see|seen|find|think\ of)\ any )
             \ (?:(?:further|other|such|real|major|specific|any)\ )? {_FAULT}
-          | can(?:\W?t|not)\ think\ of\ any(?:thing)? )
-        (?: \W+ (?: {_PADDING} | {_FAULT} ) \b )*
+          | can\ ?(?:\W?t|not)\ think\ of\ any(?:thing)? )
+        (?: \W+ (?: {_PADDING} | right\ now | {_FAULT} ) \b )*
       | nil | nope | null | not\ (?:applicable|sure) | don\W?t\ know | idk
       | (?:see|as|same\ as)\ (?:the\ )?(?:title|above|below|subject)
       | \[(?:deleted|removed)\] | (?:the\ )?(?:user|guest)\ didn\W?t\ (?:write|leave)\ a\ \w+ .*

@@ -9,10 +9,10 @@ from dilbert_hf.data.errors import BadColumns, listed
 from dilbert_hf.data.formats.common import Row
 
 TEXT_NAMES = frozenset(
-    """text review reviews reviewtext reviewbody reviewcontent body content comment comments sentence
-    feedback texto texte testo tekst comentario comentarios comentário comentários commentaire
-    commentaires commento kommentar reseña opinión avis recensione yorum opinia отзыв текст 评论
-    """.split()  # noqa: SIM905
+    """text review reviews reviewtext reviewbody reviewcontent body content comment comments
+    sentence feedback texto texte testo tekst comentario comentarios comentário comentários
+    commentaire commentaires commento kommentar reseña opinión avis recensione yorum opinia
+    отзыв текст 评论""".split()  # noqa: SIM905
 )
 ID_NAMES = frozenset({"id", "reviewid"})
 ABSENT: Any = object()

@@ -15,14 +15,14 @@ _BLANKS = frozenset({"", "-", "no", "none", "n/a", "na", "nan", "null"})
 # Unlike a name, a phrase has a word in lower case, five words, or a script without spaces.
 _PHRASE = re.compile(r"\S\s+[^\W\dA-Z_]|(\s+\S+){4}|[\u0e00-\u0e7f\u3040-\u9fff]{5}|\w\w[.!?]$")
 _TITLE = re.compile(r"(\w+ )?(title|headline|header|heading|summary|subject|titulo|titre|titel)")
-_ANSWER = re.compile(r"\b(comments?|feedback|reasons?|why|remarks?|review (text|body)|q \d+)\b")
+_ANSWER = re.compile(r"\b(comments?|feedback|reasons?|why|remarks?|review (text|body)|q ?\d+)\b")
 _FIRM = "owner|developer|dev|business|manage(r|ment)|company|seller|vendor|merchant|host|brand"
 _NOT_THEIRS = re.compile(
-    rf"repl(y|ies|ied)|\b({_FIRM}|hotel|store|staff|support|our) (respon|answer)|respon\w+ (from|by)"
-    rf"|\b({_FIRM}|agent|admin|internal|moderator) (comment|note|message|text)|antwort|respuesta"
+    rf"repl(y|ies|ied)|\b({_FIRM}|hotel|store|staff|support|our) (respon|answer)"
+    rf"|respon\w+ (from|by)|\b({_FIRM}|agent|admin|internal|moderator) (comment|note|message|text)"
     r"|\b(product|item|app|book|movie|job|hotel|business|listing|page|user) (title|desc|summary)"
     r"|\b(name|address|location|url|link|bio|about|tags|categor\w+|user agent|prompt|question)$"
-    r"|translat|\b(clean\w*|\w*processed|lemma\w*|stemmed|ai|gpt|llm|generated)\b"
+    r"|antwort|respuesta|translat|\b(clean\w*|\w*processed|lemma\w*|stemmed|ai|gpt|llm|generated)\b"
 )
 _BESIDE_A_REVIEW = re.compile(r"\b(respon\w+|answers?|desc\w*|features|resolution|notes?)\b")
 _SENTENCE = 30  # bytes, which a route or a job's title seldom has on average
@@ -131,7 +131,7 @@ def _is_copy(column: _Column, chief: _Column, rows: Sequence[Row]) -> bool:
 
 
 def _is_header(columns: Sequence[_Column], chief: _Column) -> bool:
-    """Whether the names show themselves to be names, as one word above sentences or numbers does."""
+    """Whether the names show themselves as such, as a word above sentences or numbers does."""
     is_word = re.fullmatch(r"\w+", chief.name) and ("_" in chief.name or chief.length > _SENTENCE)
     return not chief.name.endswith((".", "!")) and any(
         is_word
