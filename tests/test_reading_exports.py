@@ -258,5 +258,11 @@ def test_a_non_answer_in_one_column_is_set_aside():
     texts, counts = own({"pros": ["Fair pay"] * 4, "cons": cons})
     assert texts == ["Fair pay", "Fair pay", "Fair pay great team", "Fair pay no parking"]
     assert counts == {"non-answer": 3}
+    answers = {"cons": ["no cons great team", "No cons apart from the pay"]}
+    found = [review for review, _ in Input.of(answers).own_words(Counter())]
+    assert [(r.text.strip(), r.parts[0].sentiment) for r in found] == [
+        ("great team", None),
+        ("apart from the pay", "negative"),
+    ]
     assert is_non_answer(own({"pros": ["No Positive"], "cons": ["No Negative"]})[0][0])
     assert not any(map(is_non_answer, ["Nothing works", "No response at all", "Nothing is right"]))

@@ -10,7 +10,7 @@ from dilbert_hf.data.formats.common import Parsed
 from dilbert_hf.data.records import Part, Review
 from dilbert_hf.text import Span
 from dilbert_hf.text.borrowed import blanked, borrowed_spans
-from dilbert_hf.text.non_answers import is_non_answer
+from dilbert_hf.text.non_answers import is_non_answer, non_answers_in
 
 _NOTES = {
     "repeat": "Rows that repeat an earlier review, and are not counted again",
@@ -19,7 +19,7 @@ _NOTES = {
     "quote": "Reviews in which quoted lines were not read",
     "box": "Reviews in which unticked boxes were not read",
     "translation": "Reviews that hold both a translation and its original, and were read once",
-    "site": "Reviews in which words that the site adds, such as “Read more”, were not read",
+    "site": "Reviews in which a label or the site’s words, such as “Read more”, were not read",
     "title": "Reviews whose title only repeats their first words, and was not read",
     "non-answer": "Reviews in which a non-answer, such as “No cons”, was not read",
 }
@@ -31,7 +31,8 @@ _OUTER_SENTENCES = re.compile(r"\A[^\n]{1,200}?[.!?](?= )|(?<=[.!?] )(?:(?![.!?]
 # People also share "Highly recommend!", so a piece that is more like theirs needs more rows.
 _PIECES = ((_LINE, 0.03), (_EDGES, 0.1), (_OUTER_SENTENCES, 0.8))
 _TICK = re.compile(r"[☑☒✅✔✓]|\[x\]", re.IGNORECASE)
-_FRAGMENT = re.compile(r"(?:[^\s.,;!?]| (?! ))+")  # two spaces stand where an export lost a stop
+_LABEL = re.compile(r"(?i)(?<!no )\b(pros|cons)\b:?")
+_EXCEPT = re.compile(r"(?i)\b(but|except|apart|aside|besides|other than|only|just|however|still)\b")
 
 
 def own_words(
@@ -46,9 +47,12 @@ def own_words(
     are_ids_own = len(dict(pairs)) >= 0.9 * len(pairs)  # and not a product's
     seen: set[int] = set()
     for review, parsed in chain(first, reviews):
-        found = list(_not_own(review, recurring))
-        if found:
-            review = replace(review, text=blanked(review.text, [span for span, _ in found]))
+        if found := list(_not_own(review, recurring)):
+            text = blanked(review.text, [span for span, _ in found])
+            empty = {start for (start, _), kind in found if kind == "non-answer"}
+            review = replace(
+                review, text=text, parts=tuple(_after(x, text, empty) for x in review.parts)
+            )
         keys = set(map(hash, _identities(review.text, parsed, are_ids_own)))
         if not seen.isdisjoint(keys):
             review = replace(review, set_aside="repeat")
@@ -69,6 +73,15 @@ def _identities(text: str, parsed: Parsed, are_ids_own: bool) -> Iterator[object
         yield parsed.id, words
     elif parsed.row and size >= _TELLING and len(parsed.row) > len(parsed.parts) + 2:
         yield str(parsed.row)
+
+
+def _after(part: Part, text: str, non_answers: set[int]) -> Part:
+    """What follows "No cons" is no complaint, unless it is an exception to that."""
+    cell = text[part.start : part.end]
+    is_denied = any(
+        part.start <= x < part.end and not text[part.start : x].strip() for x in non_answers
+    )
+    return part._replace(sentiment=None) if is_denied and not _EXCEPT.search(cell) else part
 
 
 def _parts(review: Review) -> Iterable[Part]:
@@ -96,8 +109,8 @@ def _not_own(review: Review, recurring: set[str]) -> Iterator[tuple[Span, str]]:
         elif is_non_answer(cell):  # one stays, by which the report counts the review as no answer
             found += [((0, len(cell)), "non-answer")] * bool(number or not is_all_empty)
         elif part.sentiment:
-            empty = (x.span() for x in _FRAGMENT.finditer(cell) if is_non_answer(x[0]))
-            found += [(span, "non-answer") for span in empty]
+            found += [(span, "non-answer") for span in non_answers_in(cell)]
+            found += [(label.span(), "site") for label in _LABEL.finditer(cell)]
         yield from (((part.start + start, part.start + end), kind) for (start, end), kind in found)
 
 

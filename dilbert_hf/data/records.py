@@ -18,6 +18,7 @@ OTHER = "other"  # of what fits no name
 
 # JSON may hold these bare, but many readers of JSON Lines would end the line at them.
 _LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 @dataclass(frozen=True)
@@ -209,7 +210,7 @@ class Review:
         return {"id": self.id, "text": self.text, **found, **self.columns}
 
     def to_json_line(self) -> bytes:
-        line = json.dumps(self.to_dict(), ensure_ascii=False, default=str)
+        line = _JSON.encode(self.to_dict())
         if "NaN" in line or "Infinity" in line:  # a carried column may hold these; JSON may not
             line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
         for line_break, escape in _LINE_BREAKS.items():

@@ -8,7 +8,8 @@ from dilbert_hf.data.records import Aspect, Clause, Opinion, Review
 _SURE = 0.9
 # "Friendlier staff" and "low stress" mean what their heading says, unlike "it was lovely".
 _STATEMENT = re.compile(
-    r"(?i)\b(is|are|was|were|am|but|\w+n['’]?t|\w+['’]s|loved?|enjoy(ed)?|hated?|sucks?)\b"
+    r"(?i)\b(is|are|was|were|am|but|(do|did|is|are|was|wo)n\W?t|it\W?s|loved?|enjoy(ed)?|hated?"
+    r"|sucks?|great|best|amazing|awesome|terrible|horrible|awful|worst)\b"
 )
 
 

@@ -12,7 +12,7 @@ from dilbert_hf.text.headings import heading_words
 
 # "1,000" is no rating: a comma is a decimal mark only before one or two digits.
 _RATING = re.compile(
-    r"""(?:rated\s+|rating:\s*)? (?P<value> [-+]? \d{1,3} (?: \.\d+ (?:e\+0\d)? | ,\d\d? )? )
+    r"""(?:rated\s+|rating:\s*)? (?P<value> [-+]? \d{1,3} (?: \.\d+ | ,\d\d? )? (?:e\+0\d)? )
     (?: \s* (?:stars?\s+)? (?: / | out\ of | of | von | de | sur | su ) \s* (?P<scale> \d{1,3} ) )?
     (?P<unit> \s* (?: [^\W\d]+ (?:\ [^\W\d]+){0,3} | [-–(=:][^\d]+ | [★⭐%]\ufe0f? ) )?""",
     re.VERBOSE | re.IGNORECASE,
@@ -60,6 +60,8 @@ def placeholders_in(ratings: pd.Series, column: Cells) -> pd.Series:
     if not usual.isin([6, 7, 8, 10]).any() and (usual.between(1, 5).mean() > 0.5):
         usual = usual[usual != 9]
     most = usual.quantile(0.995, interpolation="higher") if len(usual) else 100
+    if len(usual) >= 5 and (usual > 10).sum() == 1:  # a typing error, or a row of totals
+        most = usual[usual <= 10].max()
     top = next((top for top in (1, 5, 10) if most <= top), 100)
     is_of_ten = re.search(r"\b(nps|promoter|0 (to )?10)\b", heading_words(column.name))
     top = max(top, 10) if is_of_ten and top > 1 else top

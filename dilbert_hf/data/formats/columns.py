@@ -17,6 +17,7 @@ TEXT_NAMES = frozenset(
 ID_NAMES = frozenset({"id", "reviewid"})
 ABSENT: Any = object()
 
+_HEADINGS = TEXT_NAMES | {"pros", "cons"}
 _MAX_DEPTH = 6
 _WRAPPED = re.compile(r"\.(label|value|#text|\$t)$")  # as in feeds that were once XML
 # Numbers, dates, ratings, flags, polarities, answers on a scale, addresses, ids and JSON.
@@ -42,7 +43,7 @@ def key_of(path: str) -> str:
 
 def names_text(name: str, wanted: Sequence[str]) -> bool:
     """Whether a header cell could name a text column."""
-    return len(name) < 1000 and plain(name) in (map(plain, wanted) if wanted else TEXT_NAMES)
+    return len(name) < 1000 and plain(name) in (map(plain, wanted) if wanted else _HEADINGS)
 
 
 @lru_cache(maxsize=1024)
