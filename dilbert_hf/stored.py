@@ -23,6 +23,7 @@ VERSIONS = {
     "similarity table": 1,
     "taxonomy": 1,
     "category model": 2,
+    "topic model": 1,
     "tagger config": 3,
     "export": 2,
     "run record": 1,
@@ -85,28 +86,25 @@ def upgraded_categories(
     """The arrays of `categories.safetensors`, and under `about` all else that it says.
 
     Version 1 was a similarity table, to which 0.3 added word vectors. The product's names were in
-    the config, and the encoder's in the run record; `folder_file` gives such a file's path.
+    the config; `folder_file` gives such a file's path.
     """
 
     def parsed(name: str) -> Any:
         return json.loads(tensors[name].tobytes())
 
-    def beside(name: str) -> dict[str, Any]:
-        return json.loads(path.read_bytes()) if (path := folder_file(name)) else {}
-
     version = parsed("dilbert_categories")["format_version"] if "about" in tensors else 1
     check_version("category model", version)
     if version == VERSIONS["category model"]:
         return tensors | {"about": parsed("about")}
-    products = beside("config.json").get("dilbert", {}).get("product_names", [])
+    config = json.loads(path.read_bytes()) if (path := folder_file("config.json")) else {}
+    products = config.get("dilbert", {}).get("product_names", [])
     if "about" not in tensors:
         names = json.loads(metadata["dilbert_similarity"])["categories"]
         about = {"taxonomy": names, "words": parsed("words"), "product_names": products}
         return {"word_scores": tensors["scores"], "about": about}
     about = parsed("about")
-    encoder = beside("dilbert.json").get("vectors", "local").removesuffix(", centred")
     about |= {"taxonomy": about.pop("scheme"), "product_names": products}
-    return tensors | {"about": about | {"encoder": None if encoder == "local" else encoder}}
+    return tensors | {"about": about}
 
 
 @dataclass(frozen=True, eq=False)

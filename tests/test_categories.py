@@ -6,17 +6,17 @@ import shutil
 
 import numpy as np
 import pytest
+from dilbert_hf.former_categories.learning import learn_vectors, with_words
 from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
 from judged_reviews import labeled_hotels
 from safetensors.numpy import load_file, save_file
 from stored.weights import restore
 
 import dilbert_hf as dh
-from dilbert_hf.categories.learning import learn_vectors, with_words
-from dilbert_hf.categories.model import CategoryModel
-from dilbert_hf.categories.vectors import WordVectors
 from dilbert_hf.data.categories import Category, Taxonomy, read_taxonomy
 from dilbert_hf.data.records import Aspect, Opinion, Review
+from dilbert_hf.former_categories.model import CategoryModel
+from dilbert_hf.former_categories.vectors import WordVectors
 from dilbert_hf.recipes.catalog import RECIPES
 from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.similarity.table import unit

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from dilbert_hf import AspectExtractor, DilbertError, read_reviews, summarize, teach, write_report
-from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.data.categories import read_taxonomy
 from dilbert_hf.data.records import SENTIMENTS, Aspect, Review
 from dilbert_hf.data.rewriting import run_together
 from dilbert_hf.data.written import from_marks
+from dilbert_hf.former_categories.model import CategoryModel
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.calibration import fitted_calibration
 from dilbert_hf.tagging.config import TaggerConfig

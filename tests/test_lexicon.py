@@ -4,16 +4,16 @@ from collections import Counter
 
 import numpy as np
 import pytest
-
-from dilbert_hf import CategorySimilarity
-from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
-from dilbert_hf.categories.proposals import (
+from dilbert_hf.former_categories.proposals import (
     cluster_terms,
     count_tagged_terms,
     without_proper_names,
 )
-from dilbert_hf.categories.vectors import WordVectors
+
+from dilbert_hf import CategorySimilarity
+from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
 from dilbert_hf.data.records import Aspect, Review
+from dilbert_hf.former_categories.vectors import WordVectors
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import build_lexicon

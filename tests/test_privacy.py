@@ -10,7 +10,7 @@ from hub_stand_in import TOKEN
 from safetensors.numpy import load
 
 from dilbert_hf import AspectExtractor
-from dilbert_hf.categories.model import CategoryModel
+from dilbert_hf.former_categories.model import CategoryModel
 
 NAME = "Quillfeather"
 PLANTED = [f"The {thing} was cold, and we told {NAME} so." for thing in ("room", "pool", "bar")]
@@ -128,7 +128,7 @@ def test_what_a_release_stored_is_pushed_without_its_words(
 @pytest.mark.parametrize(
     ("use", "library"),
     [
-        ("import dilbert_hf.extraction.quantizing", "onnxruntime"),
+        ("import dilbert_hf.encoders.quantizing", "onnxruntime"),
         ("from dilbert_hf import adapt", "huggingface_hub"),
     ],
 )

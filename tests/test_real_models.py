@@ -23,7 +23,7 @@ SCORE_AND_SHARE = """
 import json, sys
 from pathlib import Path
 import dilbert_hf as dh
-from dilbert_hf.categories.model import CategoryModel
+from dilbert_hf.former_categories.model import CategoryModel
 from dilbert_hf.data.records import Aspect, Review
 from dilbert_hf.hub.contents import files_to_share
 

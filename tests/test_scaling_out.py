@@ -74,7 +74,7 @@ def test_the_spark_example(export, tmp_path):
 
 @pytest.mark.parametrize("reads_ahead", [False, True])
 def test_a_text_is_tagged_once_for_each_model(monkeypatch, tmp_path, reads_ahead):
-    monkeypatch.setattr("dilbert_hf.extraction.chunks._CHUNK_REVIEWS", 3)
+    monkeypatch.setattr("dilbert_hf.data.chunks._CHUNK_REVIEWS", 3)
 
     def tag(chunk):
         seen.append("".join(review.text for review in chunk))

@@ -169,7 +169,7 @@ def test_a_second_push_deletes_what_is_gone_and_leaves_what_is_not_ours(hub, def
 def test_a_file_that_the_hub_fails_to_give_is_an_error(hub, default_run, status):
     hub.dilbert("push", default_run, "me/model")
     get = "import time; time.sleep = lambda _: None\n"
-    get += "from dilbert_hf.categories.model import CategoryModel\n"
+    get += "from dilbert_hf.former_categories.model import CategoryModel\n"
     get += "from dilbert_hf.hub.record import lineage\n"
     for name, call in [
         ("categories.safetensors", "CategoryModel.load"),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from dilbert_hf.cli.flags import REVIEWS, TAGGER, Flag
+from dilbert_hf.cli.flags import FLAGS, REVIEWS, TAGGER, Flag
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ def _output(meaning: str, metavar: str = "FILE", **more: Any) -> dict[str, Flag]
     return {"output": {"help": meaning, "metavar": metavar, **more}}
 
 
+_SINGLE: Flag = {"nargs": None, "action": "store"}  # where other commands take several
 _RUN = _output(
     "the run's folder; the same command resumes an interrupted run in it",
     "DIR",
@@ -41,7 +42,7 @@ def _stage(name: str, summary: str, *inputs: str) -> Command:
 
 COMMANDS = {
     "analyze": Command(
-        "From raw reviews to the report: extract, propose categories and summarise.",
+        "From raw reviews to the report: extract, find the topics and summarise.",
         "workflows.analyzing:analyze",
         positional=1,
         inputs=("reviews", "source"),
@@ -51,7 +52,10 @@ COMMANDS = {
             "DIR",
         )
         | {
-            "distil": {"help": "extract with a small, fast student (default: if the file is large)"}
+            "distil": {
+                "help": "extract with a small, fast student (default: if the file is large)"
+            },
+            "labels": _SINGLE | {"help": "corrected rows of by_review.csv, which teach the topics"},
         },
         keeps_columns=True,
         show="analysis",
@@ -85,7 +89,12 @@ COMMANDS = {
         "Measure how right the results are: write a sheet to mark, then read it back.",
         "cli.small:audit",
         positional=1,
-        flags=_output("the sheet (.xlsx or .csv); with --marked, the result (.json) for --audit"),
+        flags=_output("the sheet (.xlsx or .csv); with --marked, the result (.json) for --audit")
+        | {
+            "reviews": FLAGS["count"]
+            | _SINGLE
+            | {"help": "draw N whole reviews, for analyze --labels"}
+        },
     ),
     "label": Command(
         "Write the reviews most worth labelling as Label Studio tasks, with a labelling config.",
@@ -104,7 +113,7 @@ COMMANDS = {
         show="teaching",
     ),
     "categories": Command(
-        "Propose the categories that analyze would, in a file to edit.",
+        "Propose categories, in a file to edit.",
         "workflows.previewing:propose",
         positional=1,
         inputs=("text", "source"),

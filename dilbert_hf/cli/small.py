@@ -23,26 +23,32 @@ def audit(
     marked: str | None = None,
     output: Path | None = None,
     sentences: int | None = None,
+    reviews: int | None = None,
     seed: int | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> str | None:
-    if marked and not (records or sentences or seed is not None):
+    if marked and not (records or sentences or reviews or seed is not None):
         return printing.audit(dilbert_hf.score_audit(marked, output, encoding=encoding, part=sheet))
     if marked or encoding or sheet:
         raise DilbertError(
-            "--sentences and --seed go with ASPECTS; --encoding and --sheet, --marked"
+            "--sentences, --reviews and --seed go with ASPECTS; --encoding and --sheet, --marked"
         )
     if not (records and output):
         raise DilbertError(
             "give ASPECTS and --output for a new sheet, or --marked to read one back"
         )
+    if reviews:
+        dilbert_hf.write_audit(
+            records, output, sentences=sentences, reviews=reviews, seed=seed or 0
+        )
+        return (
+            f"Wrote {output}. Correct its cells from the top, delete the rows that you did not "
+            "read, and give it to `dilbert analyze` as --labels."
+        )
     from dilbert_hf.checking.sheet import ADVICE
-    from dilbert_hf.workflows.auditing import DEFAULT_SENTENCES
 
-    dilbert_hf.write_audit(
-        records, output, sentences=sentences or DEFAULT_SENTENCES, seed=seed or 0
-    )
+    dilbert_hf.write_audit(records, output, sentences=sentences, seed=seed or 0)
     logger.info("Wrote %s. Fill in three columns:", output)
     for column, advice in ADVICE.items():
         logger.info("  %-17s %s", column, advice)

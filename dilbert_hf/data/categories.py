@@ -5,7 +5,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,11 @@ import yaml
 
 from dilbert_hf.data.files import open_input
 from dilbert_hf.data.named import DATASETS
+from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.stored import VERSIONS, check_version
-from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.terms import term_key
-from dilbert_hf.text.words import lowercase_words, word_spans
+from dilbert_hf.text.words import word_spans
 from dilbert_hf.writing import replacing
 
 TAXONOMY_FILE = "categories.yaml"
@@ -40,7 +41,7 @@ _SEPARATOR = re.compile(r"[,;\t]")
 class Category:
     name: str
     description: str = ""
-    examples: tuple[str, ...] = ()  # these draw like words to the category
+    examples: tuple[str, ...] = ()  # words or clauses, which draw like clauses to the category
     terms: tuple[str, ...] = ()  # these are pinned to it, and draw nothing
 
 
@@ -56,11 +57,6 @@ class Taxonomy:
     def names(self) -> list[str]:
         return [category.name for category in self.categories]
 
-    def words(self) -> set[str]:
-        """Those whose meaning is needed."""
-        phrases = [p for c in self.categories for p in (c.name, c.description, *c.examples)]
-        return set(filter(is_content_word, lowercase_words(" ".join([*phrases, *self.merge]))))
-
     def pins(self) -> dict[str, str]:
         """By `term_key`. A pin beats a name, and a name an example that no other category has."""
         claims: dict[str, set[str]] = {}
@@ -70,6 +66,37 @@ class Taxonomy:
         pins = {key: min(names) for key, names in claims.items() if len(names) == 1}
         pins |= {term_key(name): name for name in self.names}
         return pins | {term_key(t): c.name for c in self.categories for t in c.terms}
+
+    def merged(self, term: str) -> str | None:
+        """The name that the term is counted under, if not its own."""
+        return self._merged.get(term_key(term)) if self.merge else None
+
+    def without_ignored(self, review: Review) -> Review:
+        """The opinions of an ignored term go with it, and so does a clause that has no others."""
+        if not (ignored := set(map(term_key, self.ignore))):
+            return review
+
+        def is_kept(words: str) -> bool:
+            return ignored.isdisjoint(map(term_key, [words, self.merged(words) or words]))
+
+        kept = [number for number, aspect in enumerate(review.aspects) if is_kept(aspect.term)]
+        numbers: dict[int | None, int | None] = {old: new for new, old in enumerate(kept)}
+        opinions = review.opinions and tuple(
+            replace(opinion, aspect=numbers.get(opinion.aspect))
+            for opinion in review.opinions
+            if opinion.aspect in numbers or (opinion.aspect is None and is_kept(opinion.text))
+        )
+        left = replace(review, aspects=tuple(review.aspects[n] for n in kept), opinions=opinions)
+        clauses = review.clauses and tuple(
+            clause
+            for clause in review.clauses
+            if any(map(clause.holds, left.marks)) or not any(map(clause.holds, review.marks))
+        )
+        return replace(left, clauses=clauses)
+
+    @cached_property
+    def _merged(self) -> dict[str, str]:
+        return {term_key(term): name for name, terms in self.merge.items() for term in terms}
 
     def to_dict(self) -> dict[str, Any]:
         """In the file's form."""

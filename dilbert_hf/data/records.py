@@ -1,7 +1,7 @@
 """The record that travels through the whole package: a text with character spans."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -13,6 +13,7 @@ OPINION_KEYS = ("text", "start", "end", "aspect", "sentiment", "category", "scor
 CLAUSE_KEYS = ("start", "end", "sentiment", "category", "reason", "score")
 SENTIMENTS = ("positive", "negative", "neutral")
 MIXED = "mixed"  # of a review that both praises a category and complains of it
+COMPLAINING = ("negative", MIXED)
 OVERALL = "overall"  # the category of the product itself
 OTHER = "other"  # of what fits no name
 
@@ -153,6 +154,11 @@ class Review:
         return cls(identifier, text, tuple(Aspect(**a) for a in aspects), columns, **spans)
 
     @property
+    def is_counted(self) -> bool:
+        """Whether it is among the reviews of which a report gives shares."""
+        return not self.set_aside and bool(self.text.strip())
+
+    @property
     def marks(self) -> list[Aspect | Opinion]:
         return [*self.aspects, *(self.opinions or ())]
 
@@ -217,6 +223,9 @@ class Review:
             line = line.replace(line_break, escape)
         # Half an emoji has no UTF-8, and its backslash escape is also its JSON escape.
         return f"{line}\n".encode(errors="backslashreplace")
+
+
+Categorize = Callable[[Iterable[Review]], Iterator[Review]]  # lazily, and in order
 
 
 def are_spans(value: Any) -> bool:

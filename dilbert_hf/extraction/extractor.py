@@ -12,18 +12,16 @@ from typing import Any, Protocol, Self, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from dilbert_hf.categories.model import FILE_NAME, Categorize, CategoryModel
-from dilbert_hf.data.categories import Categories, Taxonomy, read_taxonomy
+from dilbert_hf.data.categories import Categories, read_taxonomy
+from dilbert_hf.data.chunks import Chunk, TagChunks, chunks, on_threads
 from dilbert_hf.data.inputs import reviews_in
-from dilbert_hf.data.records import Aspect, Clause, Opinion, Review, Span
+from dilbert_hf.data.records import Aspect, Categorize, Clause, Opinion, Review, Span
 from dilbert_hf.encoders.pieces import FastTokenizer, Pieces, model_inputs, split_into_pieces
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import BACKENDS
-from dilbert_hf.extraction.chunks import Chunk, TagChunks, chunks, on_threads
+from dilbert_hf.extraction.categories import categories_for
 from dilbert_hf.extraction.language_check import LanguageCheck
 from dilbert_hf.packaged import model_named
-from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
-from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.output_reader import Found, MentionKind, OutputReader
 from dilbert_hf.tagging.passages import Window, Windows
@@ -88,8 +86,8 @@ class AspectExtractor:
         name = model_named(model)
         taxonomy = None if categories is None else read_taxonomy(categories)
         extractor, config = _loaded(cls, name, backend, device, mentions, hub_options)
-        if found := _category_model(name, TaggerConfig.of(config), taxonomy, hub_options):
-            extractor.categories, extractor._categorize = found.taxonomy.names, found.categorizer()
+        if found := categories_for(name, TaggerConfig.of(config), taxonomy, hub_options):
+            extractor.categories, extractor._categorize = found.taxonomy.names, found.assigner()
         return extractor
 
     @overload
@@ -188,7 +186,7 @@ def tag_reviews(
     if batch_size is not None and batch_size < 1:
         raise DilbertError(f"the batch size is at least 1, not {batch_size}")
     tagged = chain.from_iterable(tagging_of(extractor, batch_size)(chunks(reviews)))
-    return map(extractor._categorize, tagged) if extractor._categorize else tagged
+    return extractor._categorize(tagged) if extractor._categorize else tagged
 
 
 def tagging_of(extractor: AspectExtractor, batch_size: int | None = None) -> TagChunks:
@@ -218,30 +216,13 @@ def _loaded(
 
         runner, tokenizer, config = torch_backend.load(name, device, **hub_options)
     else:
-        from dilbert_hf.extraction import onnx_backend
+        from dilbert_hf.encoders import onnx_backend
 
         runner, tokenizer, config = onnx_backend.load(name, backend, device, **hub_options)
     try:
         return kind(runner, tokenizer, config, mentions=mentions), config
     except DilbertError as error:
         raise DilbertError(f"{name}: {error}") from None
-
-
-def _category_model(
-    name: str, config: TaggerConfig, taxonomy: Taxonomy | None, hub_options: dict[str, Any]
-) -> CategoryModel | None:
-    """The tagger's own, or one for the `taxonomy` that takes its place."""
-    own = CategoryModel.load(name, **hub_options) if config.has_categories else None
-    if not taxonomy:
-        if config.has_categories and not own:
-            logger.warning("%s: lacks %s, so gives no categories.", name, FILE_NAME)
-        return own
-    if own and (edited := own.edited(taxonomy, adds_words=False)):
-        return edited
-    logger.info("%s: has no word vectors, so general ones are made from an encoder.", name)
-    encoder = choose_recipe(DEFAULT_RECIPE, languages=config.languages).word_encoder
-    products = own.product_names if own else ()
-    return CategoryModel.general(taxonomy, encoder, config.languages, products)
 
 
 def _moved(found: _Found, offset: int, **changes: Any) -> _Found:

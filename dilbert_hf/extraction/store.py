@@ -1,24 +1,31 @@
 """What taggers found, kept by text and model, so that no text is read twice.
 
 This one store passes over repeated reviews, resumes after a kill, and serves a file that has grown.
-It holds no categories, which are applied to its records.
+It holds no categories, which are applied to its records, but it holds the clauses' vectors.
 """
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
 
+import numpy as np
+
+from dilbert_hf.data.chunks import Chunk, TagChunks, chunks
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import CannotSave, DilbertError
-from dilbert_hf.extraction.chunks import Chunk, TagChunks, chunks
 from dilbert_hf.fingerprints import text_digest
+from dilbert_hf.similarity.table import unit
+from dilbert_hf.topics.encoder import Encoder, Vectors
 
 _DECODING = 2  # raise it when the same tagger would give other records
-_TABLE = "CREATE TABLE IF NOT EXISTS found (model, digest, spans, UNIQUE (model, digest))"
+_TABLES = """
+CREATE TABLE IF NOT EXISTS found (model, digest, spans, UNIQUE (model, digest));
+CREATE TABLE IF NOT EXISTS vectors (digest UNIQUE, vector);
+"""
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Store:
         """Without a path, it lasts as long as the block."""
         try:
             with closing(sqlite3.connect(path or "")) as database:
-                database.execute(_TABLE)
+                database.executescript(_TABLES)
                 yield cls(database, f"{model} {_DECODING}")
         except sqlite3.OperationalError as error:
             raise CannotSave(path or "the temporary folder", error) from error
@@ -74,6 +81,23 @@ class Store:
             self.add(found)
             underway.difference_update(review.text for review in found)
             yield from map(self.filled, chunk)
+
+    def vectors(self, encoder: Encoder, texts: Sequence[str]) -> Vectors:
+        """As the encoder gives them, but rounded to a byte a number."""
+        digests = {text: text_digest(encoder.digest + text) for text in texts}
+        query = "SELECT vector FROM vectors WHERE digest = ?"
+        rows = {text: self.database.execute(query, [x]).fetchone() for text, x in digests.items()}
+        if new := [text for text, row in rows.items() if not row]:
+            vectors = encoder(new)
+            rounded = (127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).round()
+            rows |= {
+                text: (x.tobytes(),) for text, x in zip(new, rounded.astype("i1"), strict=True)
+            }
+            with self.database:
+                added = ((digests[text], *rows[text]) for text in new)
+                self.database.executemany("INSERT INTO vectors VALUES (?, ?)", added)
+        stored = np.frombuffer(b"".join(rows[text][0] for text in texts), "i1")
+        return unit(stored.reshape(len(texts), -1).astype(np.float32))
 
     def _spans(self, digest: bytes) -> str | None:
         query = "SELECT spans FROM found WHERE model = ? AND digest = ?"

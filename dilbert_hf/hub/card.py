@@ -23,8 +23,9 @@ _TITLES = {
     "cmlm": "Masked language model",
     "cpp": "Category proxy predictor",
     "finetune": "Aspect tagger",
+    "topics": "Topic model",
 }
-_PIPELINES = {"cmlm": "fill-mask", "cpp": "feature-extraction", "finetune": "token-classification"}
+_PIPELINES = {"cmlm": "fill-mask", "finetune": "token-classification"}
 
 
 def render_card(record: Record, model_id: str = PLACEHOLDER) -> str:
@@ -94,7 +95,7 @@ def _metadata(record: Record, title: str) -> ModelCardData:
         license_name=record.get("license_name"),
         license_link=record.get("license_link"),
         library_name="onnx" if "export" in record else "transformers",
-        pipeline_tag=_PIPELINES[stage],
+        pipeline_tag=_PIPELINES.get(stage, "feature-extraction"),
         tags=["dilbert", "aspect-extraction", "domain-adaptation", f"dilbert-{stage}"],
         model_name=title if results else None,
         eval_results=results,

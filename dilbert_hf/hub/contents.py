@@ -2,59 +2,55 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from safetensors import safe_open
-
-from dilbert_hf.categories.model import FILE_NAME as CATEGORIES_NAME
-from dilbert_hf.categories.model import CategoryModel, plain_tokenizer
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.card import CARD_NAME, PLACEHOLDER, is_edited, render_card
 from dilbert_hf.hub.record import FILE_NAME as RECORD_NAME
-from dilbert_hf.hub.record import is_checkpoint_file, is_whole_checkpoint, new_record, read_record
+from dilbert_hf.hub.record import (
+    TOPICS,
+    is_checkpoint_file,
+    is_whole_checkpoint,
+    new_record,
+    read_record,
+)
 from dilbert_hf.tagging.config import TaggerConfig
 
 logger = logging.getLogger(__name__)
 
+_HAVE_WORDS_OF_REVIEWS = (TOPICS, "categories.safetensors")
+
 
 def files_to_share(
-    folder: Path, repo_id: str, categories: CategoryModel | None = None
+    folder: Path, repo_id: str, topics: Path | None = None, names: Sequence[str] = ()
 ) -> dict[str, Path | bytes]:
-    """By name in the repository. `categories` take the place of the checkpoint's own.
+    """By name in the repository. A tagger goes with the `names` of its categories, and `topics`.
 
-    The config, the record and the categories are written anew from the entries that may be shared,
-    so it does not matter what the release that trained it put there.
+    The config and the record are written anew from the entries that may be shared, so it does not
+    matter what the release that trained it put there.
     """
     record = read_record(folder)
     if (folder / "model.onnx").exists():
         record = record or new_record() | {"export": "tagger"}
     if record is None or not is_whole_checkpoint(folder):
         raise DilbertError(f"{folder}: not a whole checkpoint that dilbert trained")
-    shared: dict[str, Path | bytes] = {
-        path.name: path for path in sorted(folder.iterdir()) if is_checkpoint_file(path.name)
-    }
+    shared: dict[str, Path | bytes] = {**_listed(folder)}
+    shared |= {f"{TOPICS}/{name}": path for name, path in _listed(topics).items()} if topics else {}
     config = json.loads((folder / "config.json").read_bytes())
+    if names := names or config.get("dilbert_topics", {}).get("names"):
+        logger.info("Its categories are sent by name: %s.", ", ".join(names))
     if "dilbert" in config:
         entry = TaggerConfig.of(SimpleNamespace(**config), record).to_dict()
         entry |= {name: value for name, value in config["dilbert"].items() if name == "export"}
-        if categories := categories or CategoryModel.load(str(folder)):
-            embeddings = _embeddings(folder, config["vocab_size"])
-            tokenizer = plain_tokenizer(folder / "tokenizer.json")
-            shared[CATEGORIES_NAME] = categories.shareable(embeddings, tokenizer).to_bytes()
-            logger.info(
-                "Its categories are sent by name: %s.", ", ".join(categories.taxonomy.names)
-            )
-            # Only today's names: one may have been changed because it was private.
-            record["categories"], entry["categories"] = categories.taxonomy.names, []
+        record.pop("categories", None)
+        if names:  # only today's: one may have been changed because it was private
+            record["categories"] = entry["categories"] = list(names)
             for stage in record["stages"]:
                 stage["categories"] = []
-        else:
-            record.pop("categories", None)
-        config["dilbert"] = entry | {"has_categories": categories is not None}
+        config["dilbert"] = entry | {"has_categories": bool(names)}
         shared["config.json"] = _as_json(config)
     if "export.json" in shared:
         export = json.loads((folder / "export.json").read_bytes())["dilbert"]["export"]
@@ -69,19 +65,10 @@ def files_to_share(
     return shared
 
 
+def _listed(folder: Path) -> dict[str, Path]:
+    ours = (path for path in sorted(folder.iterdir()) if is_checkpoint_file(path.name))
+    return {path.name: path for path in ours if path.name not in _HAVE_WORDS_OF_REVIEWS}
+
+
 def _as_json(content: Any) -> bytes:
     return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()
-
-
-def _embeddings(folder: Path, pieces: int) -> NDArray[np.float32]:
-    """The first matrix that has a row for each piece, whatever the family calls it."""
-    for path in sorted(folder.glob("model*.safetensors")):
-        with safe_open(path, framework="numpy") as file:
-            for name in sorted(file.keys(), key=lambda name: "word_embeddings" not in name):
-                if file.get_slice(name).get_shape()[:-1] == [pieces]:
-                    return file.get_tensor(name).astype(np.float32)
-    import onnx
-
-    tensors = onnx.load(folder / "model.onnx").graph.initializer
-    matrices = (tensor for tensor in tensors if list(tensor.dims)[:-1] == [pieces])
-    return onnx.numpy_helper.to_array(next(matrices))

@@ -15,6 +15,7 @@ from dilbert_hf.stored import VERSIONS, check_version, upgraded_record
 from dilbert_hf.writing import replacing
 
 FILE_NAME = "dilbert.json"
+TOPICS = "topics"  # the stage that makes a topic model, and its folder within another
 
 Record = dict[str, Any]
 
@@ -39,8 +40,9 @@ _CHECKPOINT_FILES = (
 
 
 def is_checkpoint_file(name: str) -> bool:
-    """The allow-list of what is shared, besides the card."""
-    return any(fnmatchcase(name, pattern) for pattern in _CHECKPOINT_FILES)
+    """What is ours to replace, besides the card. Nothing else is ever shared."""
+    is_topics = name.partition("/")[0] == TOPICS
+    return is_topics or any(fnmatchcase(name, pattern) for pattern in _CHECKPOINT_FILES)
 
 
 def is_whole_checkpoint(folder: Path) -> bool:

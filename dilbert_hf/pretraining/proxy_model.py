@@ -20,6 +20,8 @@ class BertForCategoryProxyPrediction(BertPreTrainedModel):
 
     The loss is the sum of the categories' binary cross-entropies, averaged over the batch.
     Category names are the config's `id2label`. The stock `Auto` classes load the encoder.
+    If the config's `pooling` is "mean", as a topic model's is, the head reads the mean of all
+    pieces, at unit length, in place of [CLS].
     """
 
     # The loss is a mean over rows. Without this the Trainer would not divide it by the number of
@@ -70,14 +72,22 @@ class BertForCategoryProxyPrediction(BertPreTrainedModel):
         attention_mask: torch.Tensor | None = None,
         token_type_ids: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
+        pooled: torch.Tensor | None = None,
         **kwargs: Any,
     ) -> Any:
-        """`labels` has a 0 or 1 for each row and category."""
-        return_dict = kwargs.pop("return_dict", None)
-        encoded = self.bert(input_ids, attention_mask, token_type_ids, return_dict=True, **kwargs)
-        logits = self.category_head(encoded.last_hidden_state[:, 0])
+        """`labels` has a 0 or 1 for each row and category.
+
+        `pooled` takes the place of the text where the encoder is frozen and has read it before.
+        """
+        return_dict, inner = kwargs.pop("return_dict", None), (None, None)
+        if pooled is None:
+            read = self.bert(input_ids, attention_mask, token_type_ids, return_dict=True, **kwargs)
+            states, inner = read.last_hidden_state, (read.hidden_states, read.attentions)
+            is_mean = getattr(self.config, "pooling", None) == "mean"
+            pooled = _mean_of_pieces(states, attention_mask) if is_mean else states[:, 0]
+        logits = self.category_head(pooled)
         loss = None if labels is None else _proxy_loss(logits, labels)
-        output = SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
+        output = SequenceClassifierOutput(loss, logits, *inner)
         return output.to_tuple() if return_dict is False else output
 
 
@@ -107,6 +117,11 @@ def load_for_proxy_prediction(name: str, categories: Sequence[str]) -> Any:
     if isinstance(load_trainable_config(name), BertConfig):
         return load_weights(BertForCategoryProxyPrediction, name, categories=categories)[0]
     return _AnyEncoderForCategoryProxyPrediction(name, categories)
+
+
+def _mean_of_pieces(states: torch.Tensor, attention_mask: torch.Tensor | None) -> torch.Tensor:
+    real = states if attention_mask is None else states * attention_mask[..., None]
+    return torch.nn.functional.normalize(real.sum(dim=1))
 
 
 def _proxy_loss(logits: torch.Tensor, labels: torch.Tensor) -> Any:

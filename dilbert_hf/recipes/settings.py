@@ -159,8 +159,8 @@ class Recipe:
         return self.masks_by_category or self.cpp is not None or self.finds_a_lexicon
 
     @property
-    def word_encoder(self) -> str:
-        """That gives words their meanings for the categories, which fastText's vectors cannot."""
+    def sentence_encoder(self) -> str:
+        """The topic model's, which fastText's vectors cannot be."""
         name = self.similarity.vectors
         name = self.model if name == "fasttext" or Path(name).suffix in (".bin", ".vec") else name
         return str(Path(name).resolve()) if Path(name).exists() else name

@@ -2,28 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from dilbert_hf.data.records import Review
+from dilbert_hf.data.records import Categorize, Review
 
 
 def score_categories(
-    gold: Sequence[Review], categorize: Callable[[Review], Review], names: Sequence[str]
+    gold: Sequence[Review], categorize: Categorize, names: Sequence[str]
 ) -> dict[str, Any]:
     """Empty if the labels have no category among `names`. A null category counts as wrong.
 
     The categories are given to the true terms, with their true opinions.
     """
     cases: list[tuple[str, str | None, set[str]]] = []  # the term, its category, the right ones
-    for review in gold:
+    for review, found in zip(gold, categorize(gold), strict=True):
         truth: dict[tuple[int, int], tuple[str, set[str]]] = {}
         for aspect in review.aspects:
             if aspect.category:
                 _, right = truth.setdefault(aspect.span, (aspect.term, set()))
                 right.update(_names_for(aspect.category, names))
-        given = {aspect.span: aspect.category for aspect in categorize(review).aspects}
+        given = {aspect.span: aspect.category for aspect in found.aspects}
         cases += [(term, given.get(span), right) for span, (term, right) in truth.items()]
     votes = Counter(name for *_, right in cases for name in right)
     if not votes:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.encoders.loading import load_trainable_config
+from dilbert_hf.extraction.categories import own_categories
 from dilbert_hf.hub.record import lineage
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE, RECIPES
 from dilbert_hf.recipes.settings import FinetuneSettings
@@ -80,8 +80,8 @@ class EarlierTagger:
 
     def pass_categories_to(self, tagger: Path) -> None:
         def copy() -> None:
-            if model := CategoryModel.load(self.name):
-                model.save(tagger)
+            if model := own_categories(self.name):
+                model.copy_into(tagger)
                 annotate(tagger, {"categories": model.taxonomy.names})
 
         if tagger_config(str(tagger)).has_categories:

@@ -144,8 +144,8 @@ def _proposed(plan: Plan, target: "Target", path: Path) -> Taxonomy:
     from dilbert_hf.training.processes import once
 
     if not once(path.exists):
-        tagger = plan.starting_tagger(target)  # all processes train it
-        once(lambda: write_taxonomy(target.proposals(tagger), path))
+        proposed = target.proposals(plan.starting_tagger(target))
+        once(lambda: write_taxonomy(proposed, path))
     taxonomy = once(lambda: read_taxonomy(path))
     logger.info("Categories: %s. They are in %s.", ", ".join(taxonomy.names), path.name)
     return taxonomy

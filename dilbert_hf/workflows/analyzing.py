@@ -5,24 +5,32 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dilbert_hf.checking.by_review import table_frame, write_table
 from dilbert_hf.data.categories import Categories, read_taxonomy
 from dilbert_hf.data.inputs import Input
+from dilbert_hf.data.own_words import notes_on
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify
 from dilbert_hf.launch import process_count
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.report import DEFAULT_TITLE
-from dilbert_hf.workflows.analysis.categories import category_model, chosen_taxonomy
+from dilbert_hf.workflows.analysis.categories import chosen_taxonomy
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
+from dilbert_hf.workflows.analysis.labels import chosen_sheet, label_checks
 from dilbert_hf.workflows.analysis.reader import choose_reader, tag_unread
 from dilbert_hf.workflows.analysis.reviews import read_once
 from dilbert_hf.workflows.analysis.tagger import asks_for_training, choose_tagger
+from dilbert_hf.workflows.analysis.topics import Topics
 from dilbert_hf.workflows.extracting import listing_rejects
 from dilbert_hf.writing import check_distinct, lies_within
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +44,12 @@ class Analysis:
     aspects: Path  # the records, as `dilbert extract` writes them
     model: Path  # the tagger
     findings: dict[str, Any]  # as `findings.json` holds them
+    categories: list[str]
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """What `by_review.csv` holds: each review's verdict on each category, or ""."""
+        return table_frame(records_in(self.aspects), self.categories)
 
 
 def analyze(
@@ -49,6 +63,7 @@ def analyze(
     audit: str | os.PathLike[str] | None = None,
     title: str | None = None,
     categories: Categories | None = None,
+    labels: Any = None,
     tagger: str | os.PathLike[str] | None = None,
     source: Any = None,
     model: str | os.PathLike[str] | None = None,
@@ -60,7 +75,7 @@ def analyze(
     rejects: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> Analysis:
-    """Tag the reviews, propose categories and write the report, as `dilbert analyze` does.
+    """Tag the reviews, find their topics and write the report, as `dilbert analyze` does.
 
     The folder remembers its tagger, its categories and its columns. A later call resumes after a
     kill, extracts only the reviews that are new, and applies edited categories in seconds.
@@ -75,6 +90,8 @@ def analyze(
         audit: The file that `score_audit` wrote, so that the page can say how right it is.
         title: The page's heading.
         categories: Names to use, as for `adapt`, in place of proposed ones.
+        labels: Some rows of `by_review.csv` that were corrected, as a file or a DataFrame. They
+            teach the topic model, and show how right it is. `""` sets the last ones aside.
         tagger: A tagger's folder or Hub id, to use in place of the packaged one. `""` goes back.
         source: As for `adapt`, like `model`, `recipe`, `settings`, `seed` and `language`.
             With any of the first four, a tagger is adapted to these reviews.
@@ -106,6 +123,7 @@ def analyze(
     from dilbert_hf.workflows.reporting import write_report
 
     with AnalysisFolder.claim(path) as folder:
+        sheet = chosen_sheet(folder, labels)
         with listing_rejects(rejects) as on_bad_record:
             table = read_once(folder, given, choices, on_bad_record)
             lengths, columns = table.lengths, table.columns
@@ -116,10 +134,18 @@ def analyze(
         reader = choose_reader(folder, tagger, lengths, distil, seed or 0)
         with Store.open(folder.store, identify(reader.folder)) as store:
             tag_unread(folder, reader, store, lengths)
-            records = table.settled(map(store.filled, records_in(folder.reviews)), tagger)
-            if applied := category_model(folder, tagger, store, taxonomy, adapting):
-                records = map(applied.categorizer(), records)
-            folder.replace_records(records, lengths)
+            found = partial(table.found, folder, store, tagger)
+            if sheet:
+                taxonomy = taxonomy or read_taxonomy(sheet.categories)
+            rows = sheet.matched(found(), taxonomy.names) if sheet and taxonomy else []
+            if sheet and labels is not None:
+                sheet.write(folder.labels)
+            topics = Topics(folder, tagger, store, found, sum(lengths.values()), len(lengths))
+            names, categorize = topics.applied(taxonomy, rows)
+            folder.replace_records(categorize(found()), lengths)
+        write_table(records_in(folder.aspects), names, folder.table)
+        unseen = folder.state.unseen_complaints
+        checks = label_checks(rows, unseen, records_in(folder.aspects)) if rows else None
 
         findings = path / "findings.json"
         if not audit and findings.exists() and b'"audit": {' in findings.read_bytes():
@@ -132,10 +158,13 @@ def analyze(
             date_order=folder.state.choices.get("date_order"),
             audit=audit,
             title=folder.state.choices.get("title") or DEFAULT_TITLE,
-            _notes=table.notes(),
+            _notes=notes_on(table.set_aside),
+            _checks=checks,
+            _made_by=topics.made_by,
             **columns,
         )
-    return Analysis(path, page, folder.aspects, Path(tagger), json.loads(findings.read_bytes()))
+    said = json.loads(findings.read_bytes())
+    return Analysis(path, page, folder.aspects, Path(tagger), said, names)
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from dilbert_hf.checking.by_review import write_sample
 from dilbert_hf.checking.estimates import category_corrections, measure
 from dilbert_hf.checking.marks import read_marks
 from dilbert_hf.checking.sheet import check_sheet_path, sheet_rows, write_sheet
@@ -12,7 +13,7 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.report.cells import Records, extracted_reviews
 from dilbert_hf.writing import check_distinct, replacing
 
-DEFAULT_SENTENCES = 100
+_DEFAULT_SENTENCES = 100
 _MOST_SENTENCES = 10_000
 
 
@@ -20,7 +21,8 @@ def write_audit(
     records: Records,
     output: str | os.PathLike[str],
     *,
-    sentences: int = DEFAULT_SENTENCES,
+    sentences: int | None = None,
+    reviews: int | None = None,
     seed: int = 0,
 ) -> Path:
     """Write random sentences and what was found in them as a sheet to mark.
@@ -28,12 +30,24 @@ def write_audit(
     Args:
         records: A file of extracted aspects, or a list or DataFrame of records.
         output: A new file, named `.xlsx`, `.csv` or `.tsv`.
-        sentences: How many to draw.
+        sentences: How many to draw; 100 by default.
+        reviews: Draw so many whole reviews instead, as a CSV with the columns of `by_review.csv`,
+            to correct and give to `analyze` as `labels`.
         seed: Another one draws other sentences.
     """
+    path = Path(output)
+    if reviews is not None:
+        if sentences is not None or reviews < 1 or path.suffix.lower() != ".csv":
+            raise DilbertError(
+                f"{path}: a sample of reviews is a .csv of at least one, and no sentences"
+            )
+        check_sheet_path(path)
+        write_sample(extracted_reviews(records, ()), reviews, seed, path)
+        return path
+    sentences = _DEFAULT_SENTENCES if sentences is None else sentences
     if not 1 <= sentences <= _MOST_SENTENCES:
         raise DilbertError(f"an audit has 1 to {_MOST_SENTENCES:,} sentences, not {sentences:,}")
-    check_sheet_path(path := Path(output))
+    check_sheet_path(path)
     rows = sheet_rows(extracted_reviews(records, ()), sentences, seed)
     if len(rows) == 1:
         raise DilbertError("the reviews hold no sentence to audit")

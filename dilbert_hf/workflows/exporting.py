@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
+from dilbert_hf.encoders.onnx_backend import CARRIED_CONFIG, MODEL_FILES
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import FAST_BACKEND
+from dilbert_hf.extraction.categories import own_categories
 from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
-from dilbert_hf.extraction.onnx_backend import CARRIED_CONFIG, MODEL_FILES
 from dilbert_hf.hub.card import write_card
 from dilbert_hf.hub.record import lineage, write_record
 from dilbert_hf.packaged import model_named
@@ -72,8 +72,8 @@ def write_export(weights: str, tagger: str, output: Path, sample: Sequence[str] 
     with drafting(output) as draft:
         draft.mkdir()
         write_onnx(weights, draft, sample)
-        if categories := CategoryModel.load(tagger):
-            categories.without_encoder().save(draft)
+        if categories := own_categories(tagger):
+            categories.copy_into(draft, as_export=True)
         record = lineage(tagger) | {"export": "tagger" if weights == tagger else "student"}
         record.pop("evaluation", None)  # those scores are not the export's own
         write_record(record, draft)

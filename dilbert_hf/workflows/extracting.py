@@ -91,7 +91,7 @@ def extract(
         is_quiet = output is None and (sys.stdout.isatty() or not sys.stderr.isatty())
         bar = stack.enter_context(progress(chain(first, reviews), disable=is_quiet, delay=5))
         tagged = settled(store.tagged(tag, bar), extractor.language_check, set_aside)
-        records = map(categorize, tagged) if (categorize := categorizer_of(extractor)) else tagged
+        records = categorize(tagged) if (categorize := categorizer_of(extractor)) else tagged
         if output and partial:
             write_records(records, output.resolve(), partial)
         else:

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dilbert_hf.categories.preview import describe_landings
-from dilbert_hf.categories.proposals import DEFAULT_COUNT
 from dilbert_hf.data.categories import Categories, Taxonomy, read_taxonomy, write_taxonomy
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.topics.preview import describe_landings
 from dilbert_hf.workflows.planning import Plan
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def propose(
     text: Input,
     output: Path | None = None,
     *,
-    count: int = DEFAULT_COUNT,
+    count: int | None = None,
     source: Input | None = None,
     recipe: str = DEFAULT_RECIPE,
     model: str | None = None,
@@ -96,15 +95,15 @@ def inspect(
 def _landings(
     text: "Target", tagger: str, taxonomy: Taxonomy | None, is_adapted: bool = True
 ) -> Iterator[str]:
-    from dilbert_hf.categories.model import CategoryModel
+    from dilbert_hf.extraction.categories import own_categories
 
-    own = CategoryModel.load(tagger) if is_adapted else None
+    own = own_categories(tagger) if is_adapted else None
     taxonomy = taxonomy or (own.taxonomy if own else text.proposals(tagger))
-    model = (own and own.edited(taxonomy)) or text.category_model(taxonomy, tagger)
+    model = (own and own.edited(taxonomy)) or text.topics(tagger).model(taxonomy)
     found = text.tagged_by(tagger)
     when = "" if is_adapted else ", before adapting"
     yield f"Where the mentions in {len(found):,} sentences land{when}"
-    yield from describe_landings(map(model.categorizer(), found), taxonomy.names)
+    yield from describe_landings(model.assigner()(found), taxonomy.names)
     yield from _product_names(model.product_names)
 
 

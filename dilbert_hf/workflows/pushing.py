@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.errors import DilbertError
+from dilbert_hf.extraction.categories import own_categories
 from dilbert_hf.hub.contents import files_to_share
 from dilbert_hf.hub.upload import Destination
 from dilbert_hf.packaged import model_named
-from dilbert_hf.workflows.analysis.categories import last_applied
+from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
 
 
@@ -22,23 +22,26 @@ def push(
 ) -> str:
     """Returns the commit's address, or what a push would do."""
     destination = Destination(repo_id, public, private, revision)
-    checkpoint, categories = _checkpoint(Path(model_named(folder)))
+    folder = Path(model_named(folder))
     if not dry_run:
         destination = destination.checked()
-        return destination.upload(files_to_share(checkpoint, destination.repo_id, categories))
-    files = files_to_share(checkpoint, repo_id, categories)
+        return destination.upload(files_of(folder, destination.repo_id))
+    files = files_of(folder, repo_id)
     sizes = (len(x) if isinstance(x, bytes) else x.stat().st_size for x in files.values())
     lines = [f"{size:>14,} {name}" for name, size in zip(files, sizes, strict=True)]
     return "\n".join([*lines, f"These would go to {destination.describe()}."])
 
 
-def _checkpoint(folder: Path) -> tuple[Path, CategoryModel | None]:
-    """A run's folder stands for its tagger, and an analysis for its tagger and its categories."""
+def files_of(folder: Path, repo_id: str) -> dict[str, Path | bytes]:
+    """A run's folder stands for its tagger, and an analysis for its tagger and its topic model."""
     checkpoint = folder / "model" if (folder / "model" / "config.json").is_file() else folder
-    if not (analysis := AnalysisFolder.around(folder)):
-        return checkpoint, None
-    if analysis.path == folder.resolve():
+    analysis = AnalysisFolder.around(folder)
+    if analysis and analysis.path == folder.resolve():
         checkpoint = Path(analysis.state.tagger or analysis.own_tagger)
         if not checkpoint.is_dir():
             raise DilbertError(f"{folder}: its tagger is not there; run `dilbert analyze` first")
-    return checkpoint, last_applied(analysis, str(checkpoint))
+    if not checkpoint.is_dir():
+        raise DilbertError(f"{folder}: not a whole checkpoint that dilbert trained")
+    found = (analysis and TopicModel.within(analysis.path)) or own_categories(checkpoint)
+    topics = found.encoder.folder if isinstance(found, TopicModel) else None
+    return files_to_share(checkpoint, repo_id, topics, found.taxonomy.names if found else ())

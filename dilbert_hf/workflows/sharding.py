@@ -10,7 +10,7 @@ from itertools import islice
 
 from accelerate.utils import broadcast_object_list, gather_object
 
-from dilbert_hf.extraction.chunks import Chunk, TagChunks
+from dilbert_hf.data.chunks import Chunk, TagChunks
 from dilbert_hf.training.processes import process_state
 
 

@@ -9,11 +9,11 @@ from dilbert_hf.adaptation.lexicon import from_lexicon
 from dilbert_hf.adaptation.parts import ExtraTraining, TargetText
 from dilbert_hf.adaptation.patterns import from_patterns
 from dilbert_hf.adaptation.self_training import from_own_tags
-from dilbert_hf.categories.model import CategoryModel
 from dilbert_hf.data.categories import Taxonomy
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.lexicon.terms import Lexicon, build_lexicon, lexicon_of_tagged
 from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder, annotate
 from dilbert_hf.training.stages.finetune import Finetuning
@@ -46,7 +46,7 @@ def run_adapting(
         # Without heads, the tagger starts from a new classifier, to which there is no going back.
         blend = recipe.self_training.blend if recipe.self_training.ratio and job.heads else 0
         job.train(stage, replace(job.config(is_adapted=True), has_categories=True), extras, blend)
-    once(lambda: _store_categories(stage.path, target, taxonomy, None if similarity else job.model))
+    _add_topics(stage.path, target, taxonomy, str(stage.path) if similarity else job.model)
     return stage.path
 
 
@@ -80,12 +80,16 @@ def _extras(
     ]
 
 
-def _store_categories(tagger: Path, target: Target, taxonomy: Taxonomy, start: str | None) -> None:
-    """They lie beside the weights, so an edit needs no training."""
-    stored = CategoryModel.load(str(tagger))
-    encoder = target.recipe.word_encoder
-    is_usable = stored and getattr(stored.meanings, "encoder", None) == encoder
-    model = stored.edited(taxonomy) if stored and is_usable else None
-    if model is None or model is not stored:
-        (model or target.category_model(taxonomy, start)).save(tagger)
-    annotate(tagger, {"categories": taxonomy.names})
+def _add_topics(tagger: Path, target: Target, taxonomy: Taxonomy, reader: str) -> None:
+    """The topic model lies beside the weights, so other categories do not train those again."""
+
+    def is_kept() -> bool:
+        if edited := (stored := TopicModel.within(tagger)) and stored.edited(taxonomy):
+            edited.save_private(edited.encoder.folder)
+        return bool(edited)
+
+    if not once(is_kept):
+        topics = target.topics(reader)
+        model = topics.model(taxonomy)
+        once(lambda: topics.save(topics.explained(model), tagger))
+    once(lambda: annotate(tagger, {"categories": taxonomy.names}))

@@ -15,6 +15,7 @@ from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify, text_digest
+from dilbert_hf.hub.record import TOPICS
 from dilbert_hf.stored import VERSIONS, former_results, upgraded_analysis
 from dilbert_hf.workflows.extracting import write_records
 from dilbert_hf.writing import claiming, replacing
@@ -37,7 +38,9 @@ class State(BaseModel):
     distilled_from: str | None = None  # the tagger that taught the student
     uses_student: bool = False
     categories_given: str | None = None  # a fingerprint of the last --categories
-    categories_for: str | None = None  # the tagger for which the category model was made
+    topics_for: str | None = None  # a fingerprint of the topic model's tagger, labels and options
+    topics_from: int = 0  # the number of reviews when it was trained
+    unseen_complaints: list[list[str]] = []  # of each labelled review, by a model it did not teach
     former: dict[str, Any] = {}  # what is left of an earlier version's state
 
 
@@ -49,6 +52,9 @@ class AnalysisFolder:
         self.dropped = path / "dropped.jsonl"
         self.taxonomy = path / TAXONOMY_FILE
         self.own_tagger = path / "tagger" / "model"
+        self.topics = path / TOPICS
+        self.table = path / "by_review.csv"
+        self.labels = path / "labels.csv"
         self.student = path / "student"
         self.export = self.work / "export"
         self.store = self.work / "found.sqlite"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
+from dilbert_hf.encoders.onnx_backend import MODEL_FILES
 from dilbert_hf.extraction import FAST_BACKEND
 from dilbert_hf.extraction.extractor import tagging_of, without_categories
-from dilbert_hf.extraction.onnx_backend import MODEL_FILES
 from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify, text_digest
 from dilbert_hf.text.words import encodable, sentences

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -14,17 +14,17 @@ from dilbert_hf.data.errors import NoSuchColumn, listed
 from dilbert_hf.data.formats.columns import ABSENT, cell
 from dilbert_hf.data.formats.common import Parsed
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.own_words import notes_on
 from dilbert_hf.data.reading import OnBadRecord
 from dilbert_hf.data.records import RECORD_KEYS, Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction.language_check import LanguageCheck
+from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import text_digest
 from dilbert_hf.report.cells import Cells, cell_text
 from dilbert_hf.report.columns import dated_and_rated
 from dilbert_hf.report.dates import has_date_name
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
-from dilbert_hf.workflows.analysis.folder import AnalysisFolder
+from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
 from dilbert_hf.workflows.extracting import settled
 
 logger = logging.getLogger(__name__)
@@ -41,21 +41,17 @@ class ReadTable:
     columns: dict[str, Any]  # the name of the one that was taken for each role
     set_aside: Counter[str]
 
-    def settled(self, tagged: Iterable[Review], tagger: str) -> Iterator[Review]:
-        """With the sentiment of their headings, and without those in another language."""
+    def found(self, folder: AnalysisFolder, store: Store, tagger: str) -> Iterator[Review]:
+        """With what the tagger found in them, and the sentiment of their headings."""
         config = SimpleNamespace(**json.loads(Path(tagger, "config.json").read_bytes()))
-        reviews = (
-            x for x in settled(tagged, LanguageCheck(config), self.set_aside) if not x.set_aside
-        )
-        if not (first := next(reviews, None)):
+        self.set_aside["language"] = 0
+        tagged = map(store.filled, records_in(folder.reviews))
+        is_any_read = False
+        for review in settled(tagged, LanguageCheck(config), self.set_aside):
+            is_any_read |= not review.set_aside
+            yield review
+        if not is_any_read:
             raise DilbertError("no review is in the tagger's language; see --language and --tagger")
-        return chain([first], reviews)
-
-    def notes(self) -> list[str]:
-        """Once the reviews are settled. They are also logged."""
-        for note in (notes := notes_on(self.set_aside)):
-            logger.info("%s", note)
-        return notes
 
 
 def read_once(
@@ -83,7 +79,7 @@ def read_once(
 def _copy(
     given: Input, choices: Mapping[str, Any], copy: Path, on_bad_record: OnBadRecord | None
 ) -> ReadTable:
-    """Each review once, with its own words. A bad row or date stops the run here, early."""
+    """Each review with its own words. A bad row or date stops the run here, early."""
     named = [*filter(None, [*choices.get("keep_columns", ()), *map(choices.get, _ROLES)])]
     reading: dict[str, Any] = {name: choices.get(name) or None for name in _READING}
     set_aside: Counter[str] = Counter()
@@ -93,13 +89,12 @@ def _copy(
     values: dict[str, list[str]] = {name: [] for name in table.columns.values()}
     with copy.open("wb") as file:
         for review, parsed in chain(first, rows):
-            if not review.set_aside:
-                found = {x: None if (c := cell(parsed.row, x)) is ABSENT else c for x in values}
-                review = replace(review, columns=found | dict(review.columns))
-                file.write(review.to_json_line())
-                table.lengths[text_digest(review.text)] = len(review.text)
-                for name, column in values.items():
-                    column.append(cell_text(review.columns[name]))
+            found = {x: None if (c := cell(parsed.row, x)) is ABSENT else c for x in values}
+            review = replace(review, columns=found | dict(review.columns))
+            file.write(review.to_json_line())
+            table.lengths[text_digest(review.text)] = len(review.text)
+            for name, column in () if review.set_aside else values.items():
+                column.append(cell_text(review.columns[name]))
     cells = {role: Cells(name, values[name]) for role, name in table.columns.items()}
     dated_and_rated(cells.get("date"), cells.get("rating"), choices.get("date_order"))
     return table

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dilbert_hf.categories.pieces import PieceScores
-from dilbert_hf.categories.vectors import Scores, VectorScorer
 from dilbert_hf.data.categories import Taxonomy
-from dilbert_hf.data.records import OTHER, OVERALL, Aspect, Clause, Opinion, Review
+from dilbert_hf.data.records import OTHER, OVERALL, Aspect, Opinion, Review
+from dilbert_hf.former_categories.vectors import Scores, VectorScorer
 from dilbert_hf.text import Span
 from dilbert_hf.text.terms import term_key
 from dilbert_hf.text.words import lowercase_words, sentence_spans
@@ -34,12 +33,11 @@ class Categorizer:
     def __init__(
         self,
         taxonomy: Taxonomy,
-        scorer: VectorScorer | PieceScores,
+        scorer: VectorScorer,
         product_names: Collection[str] = (),
     ) -> None:
         self._scorer = scorer
-        self._merged = {term_key(t): name for name, terms in taxonomy.merge.items() for t in terms}
-        self._ignored = set(map(term_key, taxonomy.ignore))
+        self._taxonomy = taxonomy
         self._pinned = taxonomy.pins()
         self._products = set(map(term_key, product_names))
         self._names = [category.name for category in taxonomy.categories]
@@ -49,13 +47,12 @@ class Categorizer:
         self._bias = (
             np.array([*(term_key(n) in general for n in self._names), 0]) * -_PRODUCT_MARGIN
         )
-        self._terms: dict[str, tuple[str, str | None, Scores]] = {}
+        self._terms: dict[str, tuple[str | None, Scores]] = {}
 
     def __call__(self, review: Review) -> Review:
-        if self._ignored:
-            review = self._without_ignored(review)
+        review = self._taxonomy.without_ignored(review)
         text, opinions = review.text, review.opinions or ()
-        spans = sentence_spans(text) if review.aspects or opinions or review.clauses else []
+        spans = sentence_spans(text) if review.aspects or opinions else []
         said: dict[int | None, str] = {}
         for opinion in opinions:
             said[opinion.aspect] = f"{said.get(opinion.aspect, '')} {opinion.text}"
@@ -71,33 +68,19 @@ class Categorizer:
             return replace(opinion, category=category)
 
         judged = None if review.opinions is None else tuple(map(categorized, opinions))
-        review = replace(review, aspects=tuple(aspects), opinions=judged)
-        return replace(review, clauses=review.clauses and self._clauses(review, spans))
-
-    def _clauses(self, review: Review, sentences: Sequence[Span]) -> tuple[Clause, ...]:
-        """Each takes its first mention's category. A complaint without one is like an opinion."""
-        marks = review.marks
-
-        def category(clause: Clause) -> str | None:
-            found = next((mark.category for mark in marks if clause.holds(mark)), None)
-            if found not in (None, self._overall) or clause.sentiment != "negative":
-                return found
-            words = Opinion(review.text[clause.start : clause.end], *clause.span)
-            return self._of_opinion(words, review.text, sentences)
-
-        return tuple(replace(clause, category=category(clause)) for clause in review.clauses or ())
+        return replace(review, aspects=tuple(aspects), opinions=judged)
 
     def _aspect(self, aspect: Aspect, said: str, text: str, sentences: Sequence[Span]) -> Aspect:
         if len(self._terms) > _TERMS_REMEMBERED:
             self._terms = {}
         terms, term = self._terms, aspect.term
-        key, fixed, scores = terms.get(term) or terms.setdefault(term, self._score_term(term))
+        fixed, scores = terms.get(term) or terms.setdefault(term, self._score_term(term))
         if not fixed:
             scores = scores + _CONTEXT_WEIGHT * self._context(aspect.span, text, sentences)
             if said:
                 scores += _OPINION_WEIGHT * self._score_phrase(said)
         category = fixed or self._best(scores)
-        return replace(aspect, category=category, merged_into=self._merged.get(key))
+        return replace(aspect, category=category, merged_into=self._taxonomy.merged(term))
 
     def _best(self, scores: Scores) -> str:
         best = int(scores.argmax())
@@ -119,10 +102,10 @@ class Categorizer:
     def _is_bare_verdict(self, words: str) -> bool:
         return self._scorer.likeness_to_a_verdict(lowercase_words(words)) > _LIKE_A_VERDICT
 
-    def _score_term(self, term: str) -> tuple[str, str | None, Scores]:
-        """Its key, its category if that is settled whatever the context, and its scores."""
+    def _score_term(self, term: str) -> tuple[str | None, Scores]:
+        """Its category if that is settled whatever the context, and its scores."""
         key = term_key(term)
-        name = self._merged.get(key, term)
+        name = self._taxonomy.merged(term) or term
         fixed = self._pinned.get(key) or self._pinned.get(term_key(name))
         if not fixed and term_key(name) in self._products:
             fixed = self._overall
@@ -130,7 +113,7 @@ class Categorizer:
         # The head of "quality of the food" or of "food quality" counts twice.
         end = next((i for i, w in enumerate(words) if i and w in _AFTER_THE_HEAD), len(words))
         weights = [2 if i == end - 1 else 1 if i < end else 0.5 for i in range(len(words))]
-        return key, fixed, self._scorer.scores(words, weights, by_rarity=False) + self._bias
+        return fixed, self._scorer.scores(words, weights, by_rarity=False) + self._bias
 
     def _score_phrase(self, phrase: str) -> Scores:
         words = lowercase_words(phrase)
@@ -144,25 +127,3 @@ class Categorizer:
         left = lowercase_words(text[max(first, start - _CONTEXT_CHARACTERS) : start])[::-1][:reach]
         right = lowercase_words(text[end : min(last, end + _CONTEXT_CHARACTERS)])[:reach]
         return self._scorer.scores(left + right, _CLOSENESS[: len(left)] + _CLOSENESS[: len(right)])
-
-    def _without_ignored(self, review: Review) -> Review:
-        """The opinions of an ignored term go with it, and so does its complaint."""
-
-        def is_kept(words: str) -> bool:
-            key = term_key(words)
-            return self._ignored.isdisjoint([key, term_key(self._merged.get(key, words))])
-
-        kept = [number for number, aspect in enumerate(review.aspects) if is_kept(aspect.term)]
-        numbers: dict[int | None, int | None] = {old: new for new, old in enumerate(kept)}
-        opinions = review.opinions and tuple(
-            replace(opinion, aspect=numbers.get(opinion.aspect))
-            for opinion in review.opinions
-            if opinion.aspect in numbers or (opinion.aspect is None and is_kept(opinion.text))
-        )
-        left = replace(review, aspects=tuple(review.aspects[n] for n in kept), opinions=opinions)
-        # Or the complaint would be counted all the same, as a clause without a mention.
-        gone = [mark for mark in review.marks if not is_kept(review.text[mark.start : mark.end])]
-        gone += [o for o in review.opinions or () if o.aspect not in (None, *numbers)]
-        emptied = [clause for clause in left.bare_clauses() if any(map(clause.holds, gone))]
-        clauses = review.clauses and tuple(c for c in review.clauses if c not in emptied)
-        return replace(left, clauses=clauses)

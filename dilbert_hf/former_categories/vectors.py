@@ -20,7 +20,6 @@ Scores = NDArray[np.floating]  # one for each category, and a last one for the p
 
 _THE_WHOLE = ("overall", "experience", "product")
 _VERDICTS = ("good", "great", "excellent", "nice", "bad", "poor", "terrible")
-TOPICLESS_WORDS = (*_THE_WHOLE, *_VERDICTS)
 
 _HALF_WEIGHT_SHARE = 1e-3  # a word that is this share of the text counts half
 _NEAREST_SEED_WEIGHT = 0.4  # the rest goes to the mean of a category's name and examples
@@ -34,7 +33,6 @@ class WordVectors:
     vectors: NDArray[np.float32]  # of unit length
     shares: NDArray[np.float32]  # of all words of the text
     subject: Sequence[str] = ()  # the words most like the text as a whole: "airline", "flight"
-    encoder: str | None = None  # that made them, and so can add more
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -85,7 +83,7 @@ class VectorScorer:
             if (vector := self._vectors.sum(lowercase_words(phrase))).any():
                 seeds.append(vector)
             elif warn and (phrase != name or not category.examples):
-                advice = "add examples from your reviews, or adapt with this file"
+                advice = "give this file to `analyze` or `adapt`"
                 logger.warning(
                     "%s: the tagger does not know %r; %s.", category.name, phrase, advice
                 )

@@ -1,1 +1,0 @@
-"""Which category a mention belongs to, and which categories a text suggests."""

@@ -1,0 +1,1 @@
+"""Which categories a clause is about and why, learnt from the text itself and a few names."""

@@ -1,0 +1,131 @@
+"""A topic model's categories and reasons, put on the records of any tagger."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from dilbert_hf.data.categories import Taxonomy
+from dilbert_hf.data.chunks import chunks
+from dilbert_hf.data.records import OTHER, Aspect, Clause, Opinion, Review
+from dilbert_hf.text.terms import term_key
+from dilbert_hf.topics.encoder import Encode, Vectors
+from dilbert_hf.topics.proxy import Head, outputs_of
+from dilbert_hf.topics.reasons import Group, Reasons
+from dilbert_hf.topics.statements import Statements
+
+_SURE_OF_A_SECOND = 1  # a logit
+_WEIGHT_OF_A_TERM = 0.65  # beside its sentence, where the tagger finds no clauses
+
+
+@dataclass(frozen=True, eq=False)
+class Assigner:
+    taxonomy: Taxonomy
+    head: Head
+    encode: Encode
+    reasons: Reasons | None = None
+    product_names: Collection[str] = ()
+
+    def __call__(self, reviews: Iterable[Review]) -> Iterator[Review]:
+        """Lazily and in order, without the terms to ignore."""
+        for chunk in chunks(map(self.taxonomy.without_ignored, reviews)):
+            yield from self.assigned(Statements.of(chunk, self.encode))
+
+    def assigned(self, said: Statements) -> Iterator[Review]:
+        if not said.clauses:
+            yield from said.reviews
+            return
+        logits = self.head.usual + said.in_context(self._logits(said.vectors) - self.head.usual)
+        chosen = list(map(self._categories, logits))
+        # A term's own words are asked only where its clause leaves a choice.
+        torn = {
+            aspect.term
+            for owner, clause, names in zip(said.owners, said.clauses, chosen, strict=True)
+            if len(names) > 1 or said.reviews[owner].clauses is None
+            for aspect in filter(clause.holds, said.reviews[owner].aspects)
+        }
+        terms = dict(zip(torn, self._logits(self.encode([*torn])), strict=True)) if torn else {}
+        edges = np.searchsorted(said.owners, np.arange(len(said.reviews) + 1)).tolist()
+        for number, review in enumerate(said.reviews):
+            own = slice(edges[number], edges[number + 1])
+            yield self._review(
+                review, said.clauses[own], chosen[own], logits[own], said.vectors[own], terms
+            )
+
+    def _review(
+        self,
+        review: Review,
+        clauses: Sequence[Clause],
+        chosen: list[list[str]],
+        logits: Vectors,
+        vectors: Vectors,
+        terms: dict[str, Vectors],
+    ) -> Review:
+        def place(mark: Aspect | Opinion) -> int:
+            return max((n for n, x in enumerate(clauses) if x.start <= mark.start), default=0)
+
+        def of_aspect(aspect: Aspect) -> Aspect:
+            names, merged = chosen[row := place(aspect)], self.taxonomy.merged(aspect.term)
+            if review.clauses is None:
+                mixed = logits[row] + _WEIGHT_OF_A_TERM * (terms[aspect.term] - logits[row])
+                names = self._categories(mixed)[:1]
+            elif len(names) > 1:
+                names = sorted(names, key=lambda x: -terms[aspect.term][self._names.index(x)])
+            if names == [self._other] and term_key(merged or aspect.term) in self._products:
+                names = self._names[-1:]
+            category = self._pinned(aspect.term) or self._pinned(merged or "") or names[0]
+            return replace(aspect, category=category, merged_into=merged)
+
+        def of_opinion(x: Opinion) -> Opinion:
+            if x.aspect is not None:
+                return replace(x, category=aspects[x.aspect].category)
+            return replace(x, category=self._pinned(x.text) or chosen[place(x)][0])
+
+        aspects = tuple(map(of_aspect, review.aspects))
+        opinions = review.opinions and tuple(map(of_opinion, review.opinions))
+        review = replace(review, aspects=aspects, opinions=opinions)
+        if review.clauses is None:
+            return review
+        marks = [*aspects, *(x for x in opinions or () if x.aspect is None)]
+        stated = []
+        for clause, names, vector in zip(clauses, chosen, vectors, strict=True):
+            held = [str(mark.category) for mark in marks if clause.holds(mark)]
+            # Where pins have taken all that it holds elsewhere, the clause goes with them.
+            for name in dict.fromkeys(names + held if {*names} & {*held} or not held else held):
+                reason = self.reasons and self.reasons.given_by(
+                    vector, Group(name, clause.sentiment)
+                )
+                stated.append(replace(clause, category=name, reason=reason))
+        return replace(review, clauses=tuple(stated))
+
+    def _logits(self, vectors: Vectors) -> Vectors:
+        return vectors @ self.head.weight.T + self.head.bias
+
+    def _categories(self, logits: Vectors) -> list[str]:
+        """One, or two. A clause that is about something is not also `overall`."""
+        first, *others = np.argsort(-logits)[:2].tolist()
+        if logits[first] <= 0:
+            return [self._other]
+        least, overall = max(_SURE_OF_A_SECOND, logits[first] / 2), len(logits) - 1
+        found = [first, *(other for other in others if logits[other] > least)]
+        return [self._names[n] for n in found if n != overall or len(found) == 1]
+
+    def _pinned(self, words: str) -> str | None:
+        return self._pins.get(term_key(words))
+
+    @cached_property
+    def _pins(self) -> dict[str, str]:
+        return self.taxonomy.pins()
+
+    @cached_property
+    def _products(self) -> set[str]:
+        return set(map(term_key, self.product_names))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [category.name for category in outputs_of(self.taxonomy)]
+
+    @cached_property
+    def _other(self) -> str:
+        return next((name for name in self.taxonomy.names if name.lower() == OTHER), OTHER)

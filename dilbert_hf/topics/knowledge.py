@@ -1,0 +1,118 @@
+"""The library as one encoder sees it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save
+
+from dilbert_hf.fingerprints import identify
+from dilbert_hf.similarity.table import unit
+from dilbert_hf.topics import library
+from dilbert_hf.topics.encoder import Encode, Encoder, Vectors
+from dilbert_hf.writing import replacing
+
+logger = logging.getLogger(__name__)
+
+_CLAUSES_OF_A_REASON = 3  # more would take longer to encode, and place it no better
+_NEAREST_EXAMPLES = 4
+_SURE = 0.35  # a clause that is more like a theme than this shows that the text has it
+_LEAST_SHARE_OF_AN_INDUSTRY = 0.03
+
+
+class Frame(NamedTuple):
+    """What is taken out of a clause's vector, since it tells no topic from another."""
+
+    centre: Vectors  # which every clause has much of
+    subject: Vectors  # orthonormal rows, for the names of the product and the firm
+
+    def without_subject(self, vectors: Vectors) -> Vectors:
+        return vectors - vectors @ self.subject.T @ self.subject
+
+    def __call__(self, vectors: Vectors) -> Vectors:
+        return unit(self.without_subject(vectors - self.centre))
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """Its vectors are in the `frame`."""
+
+    frame: Frame
+    themes: Vectors
+    names: Vectors  # all those of one theme after another
+    reasons: Vectors  # likewise
+    verdicts: Vectors
+    scraps: Vectors
+
+    @classmethod
+    def cached(cls, encoder: Encoder) -> Self:
+        path = encoder.cache / f"library-{identify(str(library.FOLDER), ['**/*.txt'])}.safetensors"
+        if not path.exists():
+            logger.info("Reading the library of themes, which later runs reuse.")
+            with replacing(path) as draft:
+                known = cls.of(encoder)
+                draft.write_bytes(save(known._arrays() | {"centre": known.frame.centre}))
+        centre = (arrays := load_file(path)).pop("centre")
+        return cls(Frame(centre, centre[None][:0]), **arrays)
+
+    @classmethod
+    def of(cls, encode: Encode) -> Self:
+        themes, most = library.themes(), _CLAUSES_OF_A_REASON
+        reasons = [[[name, *said[:most]] for name, said in x.reasons.items()] for x in themes]
+        wholes = [
+            [*theme.names, *theme.praise[:2], *(text for reason in own for text in reason)]
+            for theme, own in zip(themes, reasons, strict=True)
+        ]
+        verdicts, scraps = library.topicless("verdicts"), library.topicless("scraps")
+        texts = list(dict.fromkeys(x for group in [*wholes, verdicts, scraps] for x in group))
+        centre = (vectors := encode(texts)).mean(axis=0)
+        known = dict(zip(texts, vectors - centre, strict=True))
+
+        def means(groups: Sequence[Sequence[str]]) -> Vectors:
+            return unit(np.stack([np.sum([known[x] for x in group], axis=0) for group in groups]))
+
+        return cls(
+            Frame(centre, centre[None][:0]),
+            means(wholes),
+            means([[name] for theme in themes for name in theme.names]),
+            means([reason for own in reasons for reason in own]),
+            means([[text] for text in verdicts]),
+            means([[text] for text in scraps]),
+        )
+
+    def blind_to(self, subject: Vectors) -> Self:
+        frame = Frame(self.frame.centre, np.linalg.qr(subject.T)[0].T.astype(np.float32))
+        arrays = {name: unit(frame.without_subject(x)) for name, x in self._arrays().items()}
+        return type(self)(frame, **arrays)
+
+    def likeness_of_names(self, names: Vectors) -> Vectors:
+        """For each name and theme: by the theme's closest name, and by its clauses."""
+        firsts = np.cumsum([0, *(len(theme.names) for theme in library.themes()[:-1])])
+        closest = np.maximum.reduceat(names @ self.names.T, firsts, axis=1)
+        return (closest + names @ self.themes.T) / 2
+
+    def shares(self, clauses: Vectors, weights: Vectors) -> Vectors:
+        """How much of a text is plainly about each theme."""
+        likeness = clauses @ self.themes.T
+        sureness = weights * (likeness.max(axis=1) - _SURE).clip(0)
+        votes = np.bincount(likeness.argmax(axis=1), sureness, len(self.themes))
+        return (votes / max(votes.sum(), 1e-9)).astype(np.float32)
+
+    def _arrays(self) -> dict[str, Vectors]:
+        return {name: value for name, value in vars(self).items() if name != "frame"}
+
+
+def in_scope(shares: Vectors) -> NDArray[np.bool_]:
+    """Which themes are general, or of an industry of which the text has more than one theme."""
+    industries = np.array([theme.industry or "" for theme in library.themes()])
+    own = {name: shares[industries == name] for name in set(industries.tolist())}
+    found = [name for name, x in own.items() if x.sum() - x.max() >= _LEAST_SHARE_OF_AN_INDUSTRY]
+    return np.isin(industries, ["", *found])
+
+
+def likeness_to_examples(clauses: Vectors, examples: Vectors) -> Vectors:
+    nearest = np.partition(clauses @ examples.T, -_NEAREST_EXAMPLES, axis=1)
+    return nearest[:, -_NEAREST_EXAMPLES:].mean(axis=1)

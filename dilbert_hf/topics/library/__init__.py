@@ -1,0 +1,46 @@
+"""A model-written library of the themes of feedback, with example clauses.
+
+A theme is a block of lines, in which ` | ` parts the items:
+
+    == its name | another name for it
+    + a clause of praise | another
+    a reason to complain: a clause that gives it | another
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Theme:
+    names: list[str]  # the first is the one to show
+    industry: str | None  # None where any business may have it
+    praise: list[str] = field(default_factory=list)
+    reasons: dict[str, list[str]] = field(default_factory=dict)
+
+
+@cache
+def themes() -> list[Theme]:
+    return [theme for path in sorted(FOLDER.glob("*/*.txt")) for theme in _read(path)]
+
+
+def topicless(name: str) -> list[str]:
+    """The "verdicts" on the whole, or the "scraps" of a story."""
+    return next(_read(FOLDER / f"{name}.txt")).praise
+
+
+def _read(path: Path) -> Iterator[Theme]:
+    for block in path.read_text("utf-8").split("\n== ")[1:]:
+        names, *lines = block.strip().splitlines()
+        theme = Theme(names.split(" | "), path.stem if path.parent.name == "industries" else None)
+        for line in lines:
+            if line.startswith("+ "):
+                theme.praise.extend(line[2:].split(" | "))
+            else:
+                reason, clauses = line.split(": ", 1)
+                theme.reasons[reason] = clauses.split(" | ")
+        yield theme

@@ -1,0 +1,181 @@
+"""Proxy labels for clauses, from the categories' names, the library and any labelled reviews."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from dilbert_hf.data.categories import Category, Taxonomy
+from dilbert_hf.data.records import COMPLAINING, MIXED, OTHER, OVERALL
+from dilbert_hf.similarity.table import unit
+from dilbert_hf.topics.encoder import Encode, Vectors
+from dilbert_hf.topics.knowledge import Frame, Knowledge, likeness_to_examples
+from dilbert_hf.topics.statements import Statements
+
+# By a review's number, its cell for each category that was labelled.
+Labels = Mapping[int, Mapping[str, str]]
+
+_FITS = 0.19  # the cosine from which a clause is about a category
+_SHARPNESS = 15  # logits to a cosine
+_WEIGHT_OF_THE_REST = 0.3  # beside a complaint's
+_PULL_OF_COMMON_THEMES, _PULL_OF_COMMON_CATEGORIES = 0.01, 0.02  # cosines to a log of the share
+_TEMPERATURE = 0.05
+_CLAUSES_FOR_HALF_A_CENTRE = 200
+# Of labelled reviews: their weight beside the names, and their share of the head's training.
+_PULL_OF_LABELS, _LABELS_FOR_HALF, _SHARE_OF_LABELS = 2, 8, 0.2
+_LABELS_TAKEN_AS_SEEN = 4  # of each category, so that a few cannot move its count far
+
+
+class Head(NamedTuple):
+    """A linear head on a clause's vector. `usual` is its logits for the text as a whole."""
+
+    weight: Vectors
+    bias: Vectors
+    usual: Vectors
+
+
+class ProxyTask(NamedTuple):
+    start: Head  # on `features`
+    frame: Frame  # of those
+    features: Vectors
+    labels: Vectors
+    weights: Vectors
+
+
+def outputs_of(taxonomy: Taxonomy) -> list[Category]:
+    """The head's categories, with `overall` last. `other` is where none of them fits."""
+    named = [c for c in taxonomy.categories if c.name.lower() not in (OTHER, OVERALL)]
+    own = (c for c in taxonomy.categories if c.name.lower() == OVERALL)
+    return [*named, next(own, Category(OVERALL))]
+
+
+def untrained_head(taxonomy: Taxonomy, knowledge: Knowledge, encode: Encode) -> Head:
+    """What the names mean in no text in particular."""
+    head = _head_of(_prototypes(taxonomy, knowledge, encode, np.zeros(1, np.float32)))
+    return Head(head.weight, head.bias - head.weight @ knowledge.frame.centre, head.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    """It gives a clause the category whose prototype is nearest, if that is near enough."""
+
+    sample: Statements
+    names: list[str]
+    frame: Frame
+    features: Vectors
+    prototypes: Vectors
+    as_verdicts: Vectors
+
+    @classmethod
+    def of(
+        cls, sample: Statements, taxonomy: Taxonomy, knowledge: Knowledge, encode: Encode
+    ) -> Self:
+        weights, clauses = sample.weights(0.01), knowledge.frame(sample.vectors)
+        prototypes = _prototypes(taxonomy, knowledge, encode, knowledge.shares(clauses, weights))
+        # What all of this text has in common, such as flights, tells no category from another.
+        trust = len(weights) / (len(weights) + _CLAUSES_FOR_HALF_A_CENTRE)
+        centred = knowledge.frame.without_subject(sample.vectors - knowledge.frame.centre)
+        features = sample.in_context(centred - (common := trust * np.average(centred, 0, weights)))
+        verdicts = likeness_to_examples(unit(features), knowledge.verdicts)
+        names = [category.name for category in outputs_of(taxonomy)]
+        frame = knowledge.frame._replace(centre=knowledge.frame.centre + common)
+        return cls(sample, names, frame, features, unit(prototypes - common), verdicts)
+
+    def task(self, labels: Labels) -> ProxyTask:
+        prototypes, weights = self.prototypes, self.sample.weights(_WEIGHT_OF_THE_REST)
+        proxy = self._margins(prototypes) > 0
+        if labels:
+            prototypes, proxy = self._taught(labels, proxy)
+            is_known = np.isin(self.sample.owners, list(labels))
+            known, rest = weights[is_known].sum(), weights[~is_known].sum()
+            weights[is_known] *= max(1, _SHARE_OF_LABELS * (known + rest) / max(known, 1))
+        start = _head_of(prototypes)
+        return ProxyTask(start, self.frame, self.features, proxy.astype(np.float32), weights)
+
+    def _scores(self, prototypes: Vectors) -> Vectors:
+        scores = unit(self.features) @ prototypes.T
+        scores[:, -1] = np.maximum(scores[:, -1], self.as_verdicts - 0.1)
+        counts = (_lead(scores) >= 0)[self.sample.complains].sum(axis=0) + 1
+        return scores + _PULL_OF_COMMON_CATEGORIES * np.log(counts / counts.mean(), dtype="f4")
+
+    def _margins(self, prototypes: Vectors) -> Vectors:
+        return _lead(self._scores(prototypes)) + 1e-6
+
+    def _taught(self, labels: Labels, proxy: NDArray[np.bool_]) -> tuple[Vectors, Vectors]:
+        """The prototypes move to the labelled clauses, and the counts to what the labels show."""
+        prototypes, directions = self.prototypes, unit(self.features)
+        for _ in range(2):
+            known = self._of_labelled_clauses(labels, self._scores(prototypes))
+            rows, is_on = ~np.isnan(known).all(axis=1), np.float32(known == 1)
+            if not rows.any():
+                return prototypes, np.float32(proxy)
+            counts = is_on.sum(axis=0)[:, None]
+            towards = unit(is_on.T @ directions - counts * directions[rows].mean(axis=0))
+            pull = _PULL_OF_LABELS * counts / (counts + _LABELS_FOR_HALF)
+            prototypes = unit(self.prototypes + pull * towards)
+
+        found = self.sample.highest_of_complaints(np.float32(proxy)) > 0
+        scores = self._scores(prototypes)
+        margins = _lead(scores) + (scores - _FITS) / 2
+        ranked = -np.sort(-self.sample.highest_of_complaints(margins), axis=0)
+        cuts = np.zeros(len(self.names), np.float32)
+        for column, name in enumerate(self.names):
+            rows = [number for number, cells in labels.items() if name in cells]
+            true = sum(labels[number][name] in COMPLAINING for number in rows)
+            ratio = (true + _LABELS_TAKEN_AS_SEEN) / (
+                found[rows, column].sum() + _LABELS_TAKEN_AS_SEEN
+            )
+            count = min(round(ratio * found[:, column].sum()), len(ranked) - 1)
+            cuts[column] = ranked[count, column].clip(-0.4, 0.3) if count else 0
+        return prototypes, np.where(np.isnan(known), margins > cuts, known)
+
+    def _of_labelled_clauses(self, labels: Labels, scores: Vectors) -> Vectors:
+        """A review's label goes to its likeliest clause of that sentiment. NaN is for unknown."""
+        known, leads = np.full_like(scores, np.nan), _lead(scores) >= 0
+        felt = np.array([clause.sentiment or "" for clause in self.sample.clauses])
+        for number, cells in labels.items():
+            own = np.flatnonzero(self.sample.owners == number)
+            for column, name in enumerate(self.names):
+                if (cell := cells.get(name)) is None:
+                    continue
+                signs = ["negative", "positive"] if cell == MIXED else [cell] if cell else []
+                # A sheet may list complaints alone, so an empty cell does not rule out praise.
+                known[own[felt[own] == "negative"], column] = 0
+                for rows in (own[felt[own] == sign] for sign in signs):
+                    if len(rows):
+                        known[rows, column] = leads[rows, column]
+                        known[rows[scores[rows, column].argmax()], column] = 1
+        return known
+
+
+def _lead(scores: Vectors) -> Vectors:
+    """0 for a clause's best category if that fits, and otherwise how far each falls short."""
+    return scores - scores.max(axis=1, keepdims=True).clip(_FITS)
+
+
+def _head_of(prototypes: Vectors) -> Head:
+    bias = np.full(len(prototypes), -_SHARPNESS * (_FITS + 0.05), np.float32)
+    return Head(_SHARPNESS * prototypes, bias, bias)
+
+
+def _prototypes(
+    taxonomy: Taxonomy, knowledge: Knowledge, encode: Encode, shares: Vectors
+) -> Vectors:
+    """Each is its name, what the user says of it, and the library's themes of a like name."""
+
+    def mean(texts: list[str]) -> Vectors:
+        if not (texts := list(filter(None, texts))):
+            return np.zeros_like(knowledge.frame.centre)
+        return unit(knowledge.frame(encode(texts)).sum(axis=0))
+
+    categories = outputs_of(taxonomy)
+    names = knowledge.frame(encode([category.name for category in categories]))
+    told = np.stack([mean([x.description]) + mean([*x.examples]) for x in categories])
+    likeness = knowledge.likeness_of_names(unit(names + told / 2))
+    likeness += _PULL_OF_COMMON_THEMES * np.log(shares + 1e-4)
+    themes = unit(softmax(likeness / _TEMPERATURE, axis=1) @ knowledge.themes)
+    names[-1] = themes[-1] = unit(knowledge.verdicts.sum(axis=0))
+    return unit(names + told + themes).astype(np.float32)
