@@ -135,12 +135,14 @@ def test_the_categories_that_changed_last_apply_and_no_edit_is_lost(tagger, writ
 
 
 def test_the_folder_remembers_how_its_file_is_read(tagger):
-    Path("polish.txt").write_text("Śniadanie było zimne.\n", "cp1250")
+    Path("polish.txt").write_text("The breakfast in Łódź was not good.\n", "cp1250")
     analyze("polish.txt", "analysis", tagger=tagger, encoding="cp1250")
     analyze("polish.txt", "analysis")
-    Path("again.txt").write_text("Śniadanie było zimne.\n", "utf-8")
+    Path("again.txt").write_text("The breakfast in Łódź was not good.\n", "utf-8")
     analyze("again.txt", "analysis")
-    assert [found["text"] for found in records("analysis")] == ["Śniadanie było zimne."]
+    assert [found["text"] for found in records("analysis")] == [
+        "The breakfast in Łódź was not good."
+    ]
 
 
 def test_the_options_for_adapting_are_remembered_and_a_source_is_asked_for(dilbert, tiny):

@@ -214,6 +214,7 @@ PIZZA = "The pizza was great."
     ("written", "kind"),
     [
         (f"{PIZZA}\n\nResponse from the owner: We are sorry that the service was slow.", "reply"),
+        (f"{PIZZA}\n\nReply from Acme Ltd\n3 Mar 2024\nSorry that it was slow.", "reply"),
         (f"{PIZZA} Developer response: Sorry for the crash.\nThe team", "reply"),
         (f"{PIZZA}\n\nOn 3 May 2024, Ann wrote:\n> Was the service slow?\n> Tell us.", "quote"),
         (f"☐ Clumsy controls\n{PIZZA}\n☐ Broken controls", "box"),
@@ -233,7 +234,7 @@ def test_words_that_are_not_the_reviewers(written, kind):
     [
         *("No response from the owner: shameful.", "Response from the owner was rude."),
         *("I want to read more", "> 3 hours of waiting", "The remake beats it (Original) by far"),
-        "☑ Smooth controls",
+        *("☑ Smooth controls", 'I wrote twice. Response from support: "not our problem".'),
     ],
 )
 def test_the_reviewers_own_words_stay(text):

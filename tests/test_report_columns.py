@@ -143,6 +143,7 @@ DAYS = {
     "2024/03/14 9:05:12 AM GMT+1": "2024-03-14",
     "Jan-24": "2024-01-01",
     "2024 Q2": "2024-04-01",
+    "2024-W12": "2024-03-18",
     "Q3 2023": "2023-07-01",
 }
 
@@ -226,3 +227,8 @@ def test_ratings_in_words_thumbs_and_points(name, written, numbers, unit):
 )
 def test_a_score_of_something_else_is_not_the_rating(other):
     assert guessed(**{other: ["0", "1"], "voted_up": ["True", "False"]})[1] == ["voted_up"]
+
+
+def test_a_places_average_is_not_the_rating():
+    assert guessed(rating=["4.3", "4.3"], review_rating=["1", "5"])[1] == ["review_rating"]
+    assert guessed(totalScore=["4.3", "4.3"])[1] == []

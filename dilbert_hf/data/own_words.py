@@ -30,6 +30,7 @@ _EDGES = re.compile(r"(?m)\A\[[^\]\n]+\]|\A[^|\n]{1,30}\||(?<=[.!?…]) +[^.!?�
 _OUTER_SENTENCES = re.compile(r"\A[^\n]{1,200}?[.!?](?= )|(?<=[.!?] )(?:(?![.!?] )[^\n]){1,200}\Z")
 # People also share "Highly recommend!", so a piece that is more like theirs needs more rows.
 _PIECES = ((_LINE, 0.03), (_EDGES, 0.1), (_OUTER_SENTENCES, 0.8))
+_DIGITS = re.compile(r"\d+")
 _TICK = re.compile(r"[☑☒✅✔✓]|\[x\]", re.IGNORECASE)
 _LABEL = re.compile(r"(?i)(?<!no )\b(pros|cons)\b:?")
 _EXCEPT = re.compile(r"(?i)\b(but|except|apart|aside|besides|other than|only|just|however|still)\b")
@@ -118,7 +119,7 @@ def _pieces(cell: str) -> Iterator[tuple[Span, str, float]]:
     """What a site may have added, without its numbers, and the share of rows that shows it."""
     for pattern, share in _PIECES:
         for match in pattern.finditer(cell.rstrip()):
-            yield match.span(), re.sub(r"\d+", "0", match[0].strip()), share
+            yield match.span(), _DIGITS.sub("0", match[0].strip()), share
 
 
 def _recurring(cells: list[str], rows: int) -> set[str]:
@@ -126,7 +127,7 @@ def _recurring(cells: list[str], rows: int) -> set[str]:
     beside: dict[tuple[str, float], list[str]] = defaultdict(list)
     for cell in cells:
         for (start, end), piece, share in _pieces(cell := cell[:5000]):
-            beside[piece, share].append((cell[:start] + cell[end:]).strip())
+            beside[piece, share].append(_DIGITS.sub("0", cell[:start] + cell[end:]).strip())
     alone = Counter({piece: rests.count("") for (piece, _), rests in beside.items() if "" in rests})
     return {
         piece

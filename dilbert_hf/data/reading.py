@@ -40,13 +40,9 @@ READERS: dict[str, Callable[[InputFile, ReadOptions], Records | Table]] = {
     "acos": lines.read_acos,
     "rated": lines.read_rated,
 }
-_SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "conll")} | {
-    ".ndjson": "jsonl",
-    ".xml": "semeval",
-    ".atepc": "conll",
-    ".iob": "conll",
-    ".bio": "conll",
-}
+_SUFFIXES = {f".{name}": name for name in ("csv", "xlsx", "jsonl", "parquet", "conll")}
+_SUFFIXES |= {".ndjson": "jsonl", ".xml": "semeval"}
+_SUFFIXES |= dict.fromkeys([".atepc", ".iob", ".bio"], "conll")
 IN_MEMORY = "the data set"
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w-]+")
 _WEB_PAGE = re.compile(r"(?is)(<\?xml[^>]*>\s*)?<(!doctype html|html|head|meta|table|style)|MIME-V")
@@ -202,9 +198,7 @@ def _detect(file: InputFile, options: ReadOptions) -> str:
         return binary
     start = next(file.blocks(check=False), "").lstrip()
     if _WEB_PAGE.match(start) or (file.suffix in (".xls", ".html", ".htm") and start[:1] == "<"):
-        raise DilbertError(
-            f"{file.name}: is a web page; open it in Excel, and save it as xlsx or CSV"
-        )
+        raise DilbertError(f"{file.name}: is a web page; save it from Excel as xlsx or CSV")
     top = list(islice(filter(str.strip, start.split("\n")), 20))
 
     def mostly(pattern: re.Pattern[str]) -> bool:

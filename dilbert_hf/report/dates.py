@@ -20,11 +20,13 @@ _CLOCK = re.compile(
     r"(?:\s*(?:Z|Uhr|(?-i:[A-Z]{3,4}))\b)?(?:\s*[+-]\d\d?(?::?\d\d)?\b)?(?:\s*\(\D+\))?",
     re.IGNORECASE,
 )
-_LEAD_IN = re.compile(r"^\D+( on| el| le| am| il| em|:) |^(?i:reviewed|written|posted|updated) ")
+_LEAD_IN = re.compile(
+    r"^\D+( on| in| el| le| am| il| em|:) |^(?i:reviewed|written|posted|updated) "
+)
 _NUMBER = re.compile(r"\d+([.,]\d+)?([eE]\+?\d\d?)?")
 _DIGITS_WITH_CLOCK = re.compile(r"(20\d\d)(\d\d)(\d\d)\d{4}(?:\d\d)?")  # 20240105171700
 # With any words around them, such as a weekday.
-_THREE_NUMBERS = re.compile(r"\D*(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d\d|\d{4})(?:[^\d:].*)?")
+_THREE_NUMBERS = re.compile(r"\D*(\d\d?)[-/. ]+(\d\d?)[-/., ]+(\d\d|\d{4})(?:[^\d:].*)?")
 _YEAR_FIRST = re.compile(
     r"(?:\w{2,9},? )?(\d{4})[-/.年년 ]+(\d\d?)(?:[-/.月월 ]+(\d\d?)(?:\D.*)?|[月월]?)"
 )
@@ -143,6 +145,8 @@ def _from_text(text: str, order: str) -> date | None:
         return date(*map(int, parts.groups("1")))
     if parts := _QUARTER.fullmatch(text):
         return date(int(parts[1] or parts[4]), 3 * int(parts[2] or parts[3]) - 2, 1)
+    if re.fullmatch(r"\d{4}-?W\d\d", text):
+        return date.fromisoformat(text)
     text = _SHORT_YEAR.sub(r"\1 20\2", text)
     return _from_words(text) if _WHOLE.fullmatch(text) else None
 

@@ -19,9 +19,9 @@ _DATES = [
     r"",
 ]
 _OF_ANOTHER_EVENT = re.compile(
-    r"repl|(owner|dev\w*|business|company|manage\w+) respon|respon\w+ from|scrap|crawl|retriev"
-    r"|fetch|export|extract|download|import|ingest|collected|birth|\bdob\b|join|since|regist"
-    r"|releas|(account|user|author|profile) (creat|last)|last played"
+    r"repl|(owner|dev\w*|business|company|manage\w+) (respon|answ)|respon\w+ from|scrap|crawl"
+    r"|retriev|fetch|export|extract|download|import|ingest|collected|birth|\bdob\b|join|since"
+    r"|regist|releas|(account|user|author|profile) (creat|last)|last played"
 )
 _RATINGS = [
     r"^(im |(reviews?|reviewer|overall|total|star|user|customer) ?)*"
@@ -50,6 +50,8 @@ def date_columns(columns: Iterable[Cells]) -> list[str]:
     """Likeliest first. Digits need a name: an id may look like a time."""
 
     def is_dated(column: Cells) -> bool:
+        if "respon" in column.name.lower() and not all(column.values):  # of replies to some
+            return False
         is_digits = all(value.isdigit() for value in filter(None, column.values))
         return (has_date_name(column.name) or not is_digits) and looks_like_dates(column)
 
@@ -60,15 +62,19 @@ def date_columns(columns: Iterable[Cells]) -> list[str]:
 def rating_columns(columns: Iterable[Cells]) -> list[str]:
     """Likeliest first."""
 
-    def is_rated(column: Cells) -> bool:
-        ratings, filled = read_ratings(column).dropna(), sum(map(bool, column.values))
-        is_computed = (ratings.round(2) != ratings).any() or ratings.median() > 100
-        return len(ratings) > filled / 2 and not is_computed
-
     named = {c.name: c for c in columns if not _OF_ANOTHER_THING.search(heading_words(c.name))}
-    return [name for name in _ranked(list(named), _RATINGS) if is_rated(named[name])]
+    own, averages = list[str](), list[str]()
+    for name in _ranked(list(named), _RATINGS):
+        ratings = read_ratings(named[name]).dropna()
+        is_computed = (ratings.round(2) != ratings).any() or ratings.median() > 100
+        is_average = ratings.max() <= 5 and (ratings % 0.5 > 0).mean() > 0.5  # a product's 4.3
+        if len(ratings) > sum(map(bool, named[name].values)) / 2 and not is_computed:
+            (averages if is_average else own).append(name)
+    return own + [name for name in averages if len(set(named[name].values)) > 1]
 
 
 def _ranked(names: list[str], patterns: list[str]) -> list[str]:
-    words = {name: heading_words(name if " " in name else key_of(name)) for name in names}
+    words = {
+        name: heading_words(name if re.search(r"\?|\. ", name) else key_of(name)) for name in names
+    }
     return list(dict.fromkeys(x for usual in patterns for x in names if re.search(usual, words[x])))

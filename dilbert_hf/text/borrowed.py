@@ -9,14 +9,15 @@ _FIRM = "(?:owner|developer|manage(?:ment|r)|business|company|seller|hotel|host|
 _START = r"(?:^|(?<=[.!?>])|(?<=\s\s))[ \t]*+"  # of a line or a sentence
 _BOX = "☐□▢⬜🔲◻"
 _BORROWED = re.compile(
-    rf"""(?P<reply> {_START} [\[(*]* (?:
-        (?:response|reply)\ from\ (?: [^\r\n:.,]{{1,50}}:
-                                    | the\ {_FIRM} \b (?=\ ?(?:[:(\r\n]|\d|an?\ \w+\ ago)) )
-      | {_FIRM} (?:['’]s)? \ (?:response|reply|replied) \ ? (?:[:,(\]]|\r?$)
+    rf"""(?P<reply> (?: (?-i:Response\ from\ the\ owner:) | ^ [ \t]* (?:
+        (?:response|reply)\ from\ (?: [^\r\n:.,]{{1,50}}: | (?-i:[A-Z]) [^\r\n]{{1,80}}\w \r?\n )
+      | (?<=\n) Dear\ (?:valued\ )?(?:guest|customer)\b ) | {_START} [\[(*]* (?:
+        (?:response|reply)\ from\ (?:the\ )?{_FIRM} \b (?=\ ?(?:[:(\r\n]|\d|an?\ \w+\ ago))
+      | {_FIRM} (?:['’]s)? \ (?:response|reply|replied) \ ? (?:[:(\]]|-\ |\r?$)
       | (?:respuesta\ del|resposta\ do|réponse\ du|risposta\ del)\ propr?i[eé]t\w+
-      | antwort\ vom\ inhaber
+      | antwort\ (?:vom|des)\ inhaber
       | On\ [^\r\n]{{0,80}}\d[^\r\n]{{0,120}}\ wrote: (?!\s*>) | -{{2,}}\ ?Original\ Message
-      | From:\ [^\r\n]+\r?\n(?:Sent|Date|To): ) (?s:.*) )
+      | From:\ [^\r\n]+\r?\n(?:Sent|Date|To): ) ) (?s:.*) )
     | (?P<quote> ^ (?: On\ [^\r\n]{{1,200}}\ wrote:\s* )? (?:>|&gt;)+ (?![.\d<:]) .*
       | \[quote[^\]]*\] (?s:.{{0,5000}}?) \[/quote\] )
     | (?P<box> [{_BOX}] [^\r\n☑☒✅✔✓{_BOX}]* | ^ [-*\ ]* \[\ \] .* )
@@ -29,7 +30,7 @@ _BORROWED = re.compile(
 )
 # Ten times faster, and rules out most texts.
 _SIGNS = re.compile(
-    rf"[>\[{_BOX}]|&gt;|resp|répo|risp|repl|antw|wrote:|origin|from|transl|more|less|star|media"
+    rf"[>\[{_BOX}]|&gt;|resp|répo|risp|repl|antw|dear|wrote:|origin|from|transl|more|less|star|media"
 )
 
 

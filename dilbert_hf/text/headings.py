@@ -7,13 +7,14 @@ from functools import lru_cache
 _COMPLAINS = re.compile(
     r"\b(cons?|neg|negativ\w*|dislik\w*|disadvantages?|downsides?|drawbacks?|weakness\w*|minus\w*"
     r"|improv\w*|better|differently|worst|least|bad|complaints?|problems?|frustrat\w*|disappoint\w*"
-    r"|suggest\w*|advice|wrong|missing|(you|we) change|(not|\w+n t) (you )?(like|enjoy|work|go)"
+    r"|suggest\w*|advice|wrong|missing|(you|we|could) change"
+    r"|nicht gefallen|(not|\w+n t) (you )?(like|enjoy|work|go)"
     r"|contras?|desventajas|mejorar|melhorar|inconvenients?|negatifs?|ameliorer|nachteile?"
     r"|verbessern|contro|migliorare|nadelen|minpunten|wady|минусы|недостатки|缺点)\b"
 )
 _PRAISES = re.compile(
-    r"\b(pros?|pos|positiv\w*|liked|likes|advantages?|strengths?|plus(es)?|best|highlights?"
-    r"|favou?rite|(you|most) (like|love|enjoy)|(do|did|went|doing|works?|worked) well"
+    r"\b(pros?|pos|the good|positiv\w*|liked|likes|advantages?|strengths?|plus(es)?|best"
+    r"|highlights?|favou?rite|(you|most) (like|love|enjoy)|(do|did|went|doing|works?|worked) well"
     r"|ventajas|avantages?|positifs?|vorteile?|voordelen|pluspunten|zalety|плюсы|достоинства|优点)\b"
 )
 # "What problems does it solve?" asks for no complaint, nor "Which best describes it?" for praise.

@@ -20,9 +20,9 @@ _NO = r"""(?: no | not\ (?:m?any|much) | (?:do|did|have|can)\ ?(?:n?\W?t|not)\ (
 """
 _PADDED = rf"(?: \W{{1,3}} (?: {_PADDING} | right\ now | {_FAULT} ) \b )*"
 _DENIAL = re.compile(
-    rf"""\b {_LEAD_IN} {_NO} (?: cons? | pros | negatives? | positives | down\ ?sides? | complaints )
-    \b {_PADDED}
-    | \A \W* (?: none \b (?!\ of) | nothing (?=\ (?:to\ (?:compl|say)|that\ i|as\ )) ) {_PADDED}""",
+    rf"""\b {_LEAD_IN} {_NO} (?: cons?|pros|negatives?|positives|down\ ?sides?|complaints ) \b
+    {_PADDED} | \A \W* (?:none\b(?!\ of) | nothing(?=\ (?:to\ (?:compl|say)|that\ i|as\ )) )
+    {_PADDED}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FRAGMENT = re.compile(r"(?:[^\s.,;!?]| (?! ))+")  # two spaces stand where an export lost a stop

@@ -22,9 +22,9 @@ _NOT_THEIRS = re.compile(
     rf"|respon\w+ (from|by)|\b({_FIRM}|agent|admin|internal|moderator) (comment|note|message|text)"
     r"|\b(product|item|app|book|movie|job|hotel|business|listing|page|user) (title|desc|summary)"
     r"|\b(name|address|location|url|link|bio|about|tags|categor\w+|user agent|prompt|question)$"
-    r"|antwort|respuesta|translat|\b(clean\w*|\w*processed|lemma\w*|stemmed|ai|gpt|llm|generated)\b"
+    r"|antwort|respuesta|resolution|translat|\b(clean\w*|\w*processed|lemma\w*|stemmed|ai|gpt|llm|generated)\b"
 )
-_BESIDE_A_REVIEW = re.compile(r"\b(respon\w+|answers?|desc\w*|features|resolution|notes?)\b")
+_BESIDE_A_REVIEW = re.compile(r"\b(respon\w+|answers?|desc\w*|features|notes?)\b")
 _SENTENCE = 30  # bytes, which a route or a job's title seldom has on average
 
 
@@ -110,7 +110,8 @@ def choose_prose(rows: Sequence[Row], table: Table) -> tuple[list[str], str, lis
     def belongs(c: _Column) -> bool:
         if c.is_usual and not _BESIDE_A_REVIEW.search(c.words):
             return not _is_copy(c, chief, rows)
-        if c.variety < chief.variety / 2 and not asked_sentiment(c.heading):
+        is_constant = len(set(c.texts)) == 1 < len(set(chief.texts)) < len(c.texts)
+        if (is_constant or c.variety < chief.variety / 2) and not asked_sentiment(c.heading):
             return False
         if chief.is_usual and not c.is_question and _BESIDE_A_REVIEW.search(c.words):
             return False

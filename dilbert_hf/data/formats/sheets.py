@@ -23,14 +23,8 @@ logger = logging.getLogger(__name__)
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"  # in no text file, so commas in a lone column stay text
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
-_DAMAGED = (
-    "not an xlsx workbook, or a damaged one",
-    BadZipFile,
-    KeyError,
-    ValueError,
-    SyntaxError,
-    OSError,
-)
+_DAMAGED = "not an xlsx workbook, or a damaged one"
+_FAULTS = BadZipFile, KeyError, ValueError, SyntaxError, OSError
 
 
 def has_header(lines: Sequence[str]) -> bool:
@@ -65,7 +59,7 @@ def read_delimited(file: InputFile, options: ReadOptions) -> Table:
 def read_xlsx(file: InputFile, options: ReadOptions) -> Table:
     import openpyxl
 
-    with file.blaming(*_DAMAGED), warnings.catch_warnings(action="ignore"):  # about styles
+    with file.blaming(_DAMAGED, *_FAULTS), warnings.catch_warnings(action="ignore"):  # about styles
         book = openpyxl.load_workbook(file.content, read_only=True, data_only=True)
     sheet = _choose_sheet(file, book.worksheets, options)
     return _table(file, partial(_values, file, sheet), "row", options)
@@ -195,7 +189,7 @@ def _choose_sheet(file: InputFile, sheets: list[Any], options: ReadOptions) -> A
 
 def _values(file: InputFile, sheet: Any) -> Grid:
     sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
-    with file.blaming(*_DAMAGED):
+    with file.blaming(_DAMAGED, *_FAULTS):
         for number, cells in enumerate(sheet.iter_rows(), start=1):
             yield number, [_as_shown(cell) for cell in cells]
 
