@@ -35,7 +35,7 @@ _TAG = re.compile(
 )
 BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
 # UTF-8 that was once read as Windows-1252: "donâ€™t". Emoji that were are known as they stand.
-_GARBLED = re.compile(rf"(?:[Â-Û]{BYTE}|(?:â[€‚„\x80]|[àáã-í]{BYTE}){BYTE})+")
+_GARBLED = re.compile(rf"(?:[Â-Û]{BYTE}|(?:â[€‚„\x80]|[àáã-í]{BYTE}){BYTE})(?<!\s)")
 _ESCAPE = re.compile(
     rf"(?P<garbled> {_GARBLED.pattern} ) |"
     r"""&(?:amp;)* (?P<entity> \#\d{1,7}; | \#[xX][\da-fA-F]{1,6}; | [a-zA-Z]\w{1,31};
@@ -127,9 +127,11 @@ def _unescaped(text: str) -> Rewritten:
 
 def _in_place_of_escape(match: re.Match[str]) -> str:
     if match["garbled"]:
-        from ftfy import fix_encoding
+        from ftfy.badness import is_bad  # the import also adds the codec
 
-        return fix_encoding(match[0])
+        around = match.string[max(0, match.start() - 6) : match.end() + 6]
+        letter = match[0].encode("sloppy-windows-1252").decode(errors="ignore")
+        return letter if letter and is_bad(around) else match[0]
     if entity := match["entity"]:
         if entity.startswith("#") or entity in html5:
             return html.unescape(f"&{entity}")
