@@ -148,6 +148,7 @@ def test_a_csv_from_excel_in_another_country(write, text, encoding):
     ("written", "clean"),
     [
         ("I donâ€™t like the coffee.", "I don’t like the coffee."),
+        ("很好".encode().decode("latin-1"), "很好"),
         ("The cafÃ© is â€œfineâ€\x9d.", "The café is “fine”."),
         (
             "The [u]battery[/u] is poor. [url=https://example.org]More[/url]",

@@ -127,10 +127,11 @@ def _unescaped(text: str) -> Rewritten:
 
 def _in_place_of_escape(match: re.Match[str]) -> str:
     if match["garbled"]:
-        from ftfy.badness import is_bad  # the import also adds the codec
+        from ftfy.badness import is_bad
 
         around = match.string[max(0, match.start() - 6) : match.end() + 6]
-        letter = match[0].encode("sloppy-windows-1252").decode(errors="ignore")
+        content = b"".join(x.encode("latin-1" if x <= "ÿ" else "cp1252") for x in match[0])
+        letter = content.decode(errors="ignore")
         return letter if letter and is_bad(around) else match[0]
     if entity := match["entity"]:
         if entity.startswith("#") or entity in html5:
