@@ -148,6 +148,7 @@ def test_a_csv_from_excel_in_another_country(write, text, encoding):
     ("written", "clean"),
     [
         ("I donâ€™t like the coffee.", "I don’t like the coffee."),
+        ("很好".encode().decode("latin-1"), "很好"),
         ("The cafÃ© is â€œfineâ€\x9d.", "The café is “fine”."),
         (
             "The [u]battery[/u] is poor. [url=https://example.org]More[/url]",
@@ -214,6 +215,7 @@ PIZZA = "The pizza was great."
     ("written", "kind"),
     [
         (f"{PIZZA}\n\nResponse from the owner: We are sorry that the service was slow.", "reply"),
+        (f"{PIZZA}\n\nReply from Acme Ltd\n3 Mar 2024\nSorry that it was slow.", "reply"),
         (f"{PIZZA} Developer response: Sorry for the crash.\nThe team", "reply"),
         (f"{PIZZA}\n\nOn 3 May 2024, Ann wrote:\n> Was the service slow?\n> Tell us.", "quote"),
         (f"☐ Clumsy controls\n{PIZZA}\n☐ Broken controls", "box"),
@@ -233,7 +235,7 @@ def test_words_that_are_not_the_reviewers(written, kind):
     [
         *("No response from the owner: shameful.", "Response from the owner was rude."),
         *("I want to read more", "> 3 hours of waiting", "The remake beats it (Original) by far"),
-        "☑ Smooth controls",
+        *("☑ Smooth controls", 'I wrote twice. Response from support: "not our problem".'),
     ],
 )
 def test_the_reviewers_own_words_stay(text):
