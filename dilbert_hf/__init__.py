@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dilbert_hf.pretraining.masking import DataCollatorForCategoryMasking, tokenize_for_masking
     from dilbert_hf.pretraining.proxy_labels import add_proxy_labels, choose_beta
     from dilbert_hf.pretraining.proxy_model import BertForCategoryProxyPrediction
+    from dilbert_hf.report.comparison import compare
     from dilbert_hf.report.summary import summarize
     from dilbert_hf.similarity.build import build_similarity
     from dilbert_hf.similarity.table import CategorySimilarity
@@ -39,6 +40,7 @@ _MODULES = {
     "analyze": "workflows.analyzing",
     "build_similarity": "similarity.build",
     "choose_beta": "pretraining.proxy_labels",
+    "compare": "report.comparison",
     "evaluate": "workflows.evaluating",
     "read_reviews": "data.inputs",
     "score_audit": "workflows.auditing",
@@ -60,6 +62,7 @@ __all__ = [
     "analyze",
     "build_similarity",
     "choose_beta",
+    "compare",
     "evaluate",
     "read_reviews",
     "score_audit",

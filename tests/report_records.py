@@ -56,20 +56,20 @@ def save(records, path):
     return path
 
 
-def simulate(seed, count=1500, shift=None, costs=None, burst=0):
-    """Two years of reviews, as each one's day, which categories it complains of, and its stars.
+def simulate(seed, count=1500, shift=None, costs=None, burst=0, years=2):
+    """Some years of reviews, as each one's day, which categories it complains of, and its stars.
 
     `shift` gives a category its chance of a complaint as a function of the time, from 0 to 1.
     `burst` lets every chance wander from month to month, with no lasting change.
     """
     draw = np.random.default_rng(seed)
     times = draw.random(count)
-    days = np.datetime64("2022-01-01") + (730 * times).astype(int)
-    months = days.astype("datetime64[M]").astype(int) % 24
+    days = np.datetime64("2022-01-01") + (365 * years * times).astype(int)
+    months = days.astype("datetime64[M]").astype(int) % (12 * years)
     chances = np.tile(np.geomspace(0.3, 0.02, len(CATEGORIES)), (count, 1))
     for name, chance in (shift or {}).items():
         chances[:, CATEGORIES.index(name)] = chance(times)
-    chances *= np.exp(draw.normal(0, burst, (24, len(CATEGORIES))))[months]
+    chances *= np.exp(draw.normal(0, burst, (12 * years, len(CATEGORIES))))[months]
     grumpiness = draw.choice([0.4, 1.6], (count, 1))  # so that complaints come together
     complains = draw.random(chances.shape) < chances * grumpiness
     losses = complains @ [(costs or {}).get(name, 0) for name in CATEGORIES]

@@ -101,6 +101,7 @@ FLAGS: dict[str, Flag] = {
     "by": _one("COLUMN", "groups to compare; dates go by month"),
     "date_order": {"choices": DATE_ORDERS, "help": "how to read 03/04/24, if nothing settles it"},
     "title": {"help": "the page's heading"},
+    "no_text": _switch("make a page without the reviews' words and ids, to share more widely"),
     "audit": _one("FILE", "the result of `dilbert audit --marked`"),
     "csv": _one("FILE", "the counts, as a table"),
     "findings": _one("FILE", "the findings, as JSON"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from dilbert_hf.text import Span
+from dilbert_hf.text.non_answers import is_non_answer
 
 RECORD_KEYS = ("id", "text", "aspects")
 ASPECT_KEYS = ("term", "start", "end", "score", "sentiment", "sentiment_score", "category")
@@ -113,6 +114,17 @@ class Mention(NamedTuple):
         return self.term.term if self.term else self.opinions[0].text
 
 
+class Statement(NamedTuple):
+    """A mention has one for each of its opinions, since they may differ: "a wide but hard seat"."""
+
+    mention: Mention
+    opinion: Opinion | None
+    category: str | None
+    sentiment: str | None
+    explained_by: Clause | None  # its clause, if that has a reason
+    is_mention: bool  # true for just one of a mention's statements
+
+
 @dataclass(frozen=True)
 class Review:
     """A text with its aspects, and any other columns that were carried along with it.
@@ -173,13 +185,33 @@ class Review:
             if counts and not any(map(clause.is_told_by, marks)):
                 yield clause
 
+    def statements(self) -> Iterator[Statement]:
+        """What the report, the table of mentions and `verdicts` all count."""
+        explained = [clause for clause in self.clauses or () if clause.reason]
+
+        def clause_of(*marks: Aspect | Opinion) -> Clause | None:
+            return next((c for mark in marks for c in explained if c.is_told_by(mark)), None)
+
+        for mention in () if is_non_answer(self.text) else self.mentions():
+            marked, own, is_counted = mention.marked, mention.opinions, False
+            category = marked.category or next((o.category for o in own if o.category), None)
+            sentiment = marked.sentiment or next((o.sentiment for o in own if o.sentiment), None)
+            for opinion in own:
+                labels = opinion.category or category, opinion.sentiment or sentiment
+                marks = (marked, opinion) if labels == (category, sentiment) else (opinion,)
+                counts = not is_counted and labels[1] == sentiment
+                is_counted |= counts
+                clause = clause_of(*marks) if explained else None
+                yield Statement(mention, opinion, *labels, clause, counts)
+            if not is_counted:
+                yield Statement(mention, None, category, sentiment, clause_of(marked), True)
+
     def verdicts(self) -> dict[str, str]:
         """For each category that it mentions, a sentiment or `MIXED`."""
         felt: dict[str, set[str | None]] = {}
-        for term, opinions, _ in self.mentions():
-            for mark in [term, *opinions]:
-                if mark and mark.category:
-                    felt.setdefault(mark.category, set()).add(mark.sentiment)
+        for said in self.statements():
+            if said.category:
+                felt.setdefault(said.category, set()).add(said.sentiment)
         polar = {category: found & {"positive", "negative"} for category, found in felt.items()}
         return {c: MIXED if len(x) > 1 else min(x, default="neutral") for c, x in polar.items()}
 

@@ -1,15 +1,16 @@
 """How many stars lower the reviews are that complain about each category."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 from statsmodels.regression.linear_model import OLS
 
 from dilbert_hf.data.records import OVERALL
-from dilbert_hf.report.columns import FEW_REVIEWS, NO_VALUE
-from dilbert_hf.report.mentions import MentionTable
+from dilbert_hf.report.columns import FEW_REVIEWS
+from dilbert_hf.report.mentions import UNNAMED, MentionTable
 
 FEWEST_COMPLAINTS = 10
 _MOST_CATEGORIES = 30  # bounds the memory of the regression
@@ -39,7 +40,7 @@ def star_costs(mentions: MentionTable) -> list[StarCost]:
     ratings = ratings[is_rated]
     complaints: dict[str, NDArray[np.bool_]] = {}
     for category, reviews in mentions.reviews_by_category("negative").items():
-        flags = np.bincount(reviews, minlength=mentions.review_count)[is_rated] > 0
+        flags = mentions.flags(reviews)[is_rated]
         is_enough = FEWEST_COMPLAINTS <= flags.sum() <= len(flags) - FEWEST_COMPLAINTS
         if is_enough and category != OVERALL and len(complaints) < _MOST_CATEGORIES:
             complaints[category] = flags
@@ -53,10 +54,17 @@ def star_costs(mentions: MentionTable) -> list[StarCost]:
     ranks = [np.linalg.matrix_rank(moments[:n, :n]) for n in range(1, len(moments) + 1)]
     independent = np.diff(ranks, prepend=0) > 0
     design = design if independent.all() else design[:, independent]
+    # A review that alone separates two categories is fitted exactly, and HC3 would divide by 0.
+    leverage = np.einsum("ij,ij->i", design @ np.linalg.inv(design.T @ design), design)
+    alone = leverage > 1 - 1e-9
+    if alone.any():
+        ratings = pd.Series(mentions.columns.ratings, copy=True)
+        ratings.iloc[np.flatnonzero(is_rated)[alone]] = np.nan
+        return star_costs(replace(mentions, columns=replace(mentions.columns, ratings=ratings)))
     fit = OLS(-ratings, design, hasconst=True).fit(cov_type="HC3")
     costs = []
     for column, (category, flags) in enumerate(complaints.items()):
-        if is_estimable[column] and category != NO_VALUE:
+        if is_estimable[column] and category not in UNNAMED:
             place = independent[:column].sum()
             stars, count = float(fit.params[place]), int(flags.sum())
             # The error is known only as well as the smaller side allows.

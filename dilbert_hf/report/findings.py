@@ -1,216 +1,122 @@
-"""What the figures say, in a few plain sentences that each lead to their evidence."""
+"""All that the report has found, as figures. `sentences.py` words them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from typing import Any
-from urllib.parse import urlencode
 
-import numpy as np
 import pandas as pd
 
+from dilbert_hf.checking.corrections import LabelChecks
 from dilbert_hf.checking.estimates import AuditResult
-from dilbert_hf.data.records import OVERALL
+from dilbert_hf.report.comparison import Standout, is_mix, rating_parts, standouts
 from dilbert_hf.report.costs import StarCost, star_costs
-from dilbert_hf.report.mentions import UNNAMED, MentionTable
+from dilbert_hf.report.episodes import Episode, find_episodes
+from dilbert_hf.report.mentions import MentionTable
+from dilbert_hf.report.priorities import Priority, priorities
 from dilbert_hf.report.texts import Texts
-from dilbert_hf.report.trends import Change, can_compare, category_changes, word_changes
+from dilbert_hf.report.trends import Change, category_changes, rating_change, word_changes
 from dilbert_hf.stored import VERSIONS
 
 _WORDS_LISTED = 8
-_RARE = 0.1  # of the commonest complaint; anything rarer is no headline
-
-
-@dataclass(frozen=True)
-class Sentence:
-    text: str
-    link: str  # the page's address for the view that shows it
 
 
 @dataclass(frozen=True)
 class Findings:
-    reviews: int
-    reviews_without_mention: int
-    non_answers: int  # among those
-    sentences: list[Sentence]
+    mentions: MentionTable
+    episodes: list[Episode]
     changes: list[Change]
     word_changes: list[Change]
+    rating_change: Change | None
+    rating_parts: dict[str, float]  # of that change
     costs: list[StarCost]
+    standouts: list[Standout]
+    priorities: list[Priority]
     audit: AuditResult | None
+    checks: LabelChecks | None
 
-    def to_dict(self) -> dict[str, Any]:
+    @property
+    def without_mention(self) -> int:
+        return self.mentions.review_count - self.mentions.table["review"].nunique()
+
+    @property
+    def is_audit_of_these(self) -> bool:
+        mentions, audited = self.mentions, self.audit and self.audit.population
+        here = mentions.review_count + mentions.without_text, mentions.table["is_mention"].sum()
+        return bool(audited and here == (audited.reviews, audited.mentions))
+
+    def to_dict(self, sentences: Iterable[str]) -> dict[str, Any]:
         """What `--findings` writes."""
 
         def moved(changes: list[Change], rose: bool) -> list[dict[str, Any]]:
             return [_change_to_dict(change) for change in changes if change.rose == rose]
 
+        optional = {
+            "non_answers": self.mentions.non_answers,
+            "rows_without_text": self.mentions.without_text,
+            "rating_change": self.rating_change
+            and _change_to_dict(self.rating_change) | {"parts": self.rating_parts},
+            "groups": list(map(asdict, self.standouts)),
+            "audit": self.audit and self.audit.model_dump(),
+            "labels": self.checks and _checks_to_dict(self.checks),
+        }
         return {
             "format_version": VERSIONS["findings"],
-            "reviews": self.reviews,
-            "reviews_without_mention": self.reviews_without_mention,
-            **({"non_answers": self.non_answers} if self.non_answers else {}),
-            "sentences": [sentence.text for sentence in self.sentences],
+            "reviews": self.mentions.review_count,
+            "reviews_without_mention": self.without_mention,
+            "sentences": list(sentences),
+            "fix_first": [
+                {key: getattr(x, key) for key in ("category", "reason", "now", "since", "at_stake")}
+                for x in self.priorities
+            ],
+            "episodes": list(map(asdict, self.episodes)),
             "rising": moved(self.changes, True),
             "falling": moved(self.changes, False),
             "rising_words": moved(self.word_changes, True),
             "falling_words": moved(self.word_changes, False),
             "star_cost": list(map(asdict, self.costs)),
-            **({"audit": self.audit.model_dump()} if self.audit else {}),
-        }
+        } | {key: value for key, value in optional.items() if value}
 
 
-def find(mentions: MentionTable, texts: Texts, audit: AuditResult | None = None) -> Findings:
-    dates, total = mentions.columns.dates, mentions.review_count
-    changes, costs = category_changes(mentions), star_costs(mentions)
-    words = [] if dates is None else word_changes(texts, dates)
-    rising, falling = ([w for w in words if w.rose == rose][:_WORDS_LISTED] for rose in (1, 0))
-    silent = total - mentions.table["review"].nunique()
-    sentences = [
-        *_commonest(mentions, "negative"),
-        *(_on_changes(mentions, changes, rising) if dates is not None else ()),
-        *(_on_costs(costs) if mentions.columns.ratings is not None else ()),
-        *_commonest(mentions, "positive"),
-    ] or [*_commonest(mentions, None)]
-    doubt = (
-        f"The model found nothing in {percent(silent / total)} of all reviews ({silent:,} of "
-        f"{total:,}){_on_accuracy(mentions, audit)}."
+def find(
+    mentions: MentionTable,
+    texts: Texts | None = None,
+    audit: AuditResult | None = None,
+    checks: LabelChecks | None = None,
+) -> Findings:
+    dates, costs = mentions.columns.dates, star_costs(mentions)
+    episodes = [_explained(episode, mentions) for episode in find_episodes(mentions)]
+    changes, rating = category_changes(mentions, episodes), rating_change(mentions)
+    words = [] if dates is None or texts is None else word_changes(texts, dates)
+    words = [w for rose in (1, 0) for w in [x for x in words if x.rose == rose][:_WORDS_LISTED]]
+    parts = rating_parts(mentions, costs, *rating.sides(dates)) if rating else {}
+    groups, ranked = standouts(mentions), priorities(mentions, costs, episodes, changes)
+    return Findings(
+        mentions, episodes, changes, words, rating, parts, costs, groups, ranked, audit, checks
     )
-    sentences.append(Sentence(doubt, link(at="trust")))
-    moved = rising + falling
-    return Findings(total, silent, mentions.non_answers, sentences, changes, moved, costs, audit)
 
 
-def _on_accuracy(mentions: MentionTable, audit: AuditResult | None) -> str:
-    if not (audit and audit.figures()):
-        return ", and its accuracy on this data is unmeasured"
-    here = mentions.review_count, mentions.table["is_mention"].sum()
-    is_of_these = here == (audit.population.reviews, audit.population.mentions)
-    which = "an audit" if is_of_these else "an audit of other results than these"
-    shares = [f"{percent(x.share)} {meaning}" for _, meaning, x in audit.figures()[:2]]
-    return f". In {which}, {' and '.join(shares)}"
-
-
-def percent(share: float) -> str:
-    if 0 < share < 0.0995:
-        return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def link(**view: str | None) -> str:
-    return "#" + urlencode({key: value for key, value in view.items() if value})
-
-
-def link_to_change(change: Change) -> str:
-    if change.measure == "words":
-        return link(search=", ".join(f'"{word}"' for word in change.name.split()), at="changes")
-    sentiment = "negative" if change.measure == "complaints" else None
-    return link(category=change.name, sentiment=sentiment, at="changes")
+def _explained(episode: Episode, mentions: MentionTable) -> Episode:
+    dates = pd.Series(mentions.columns.dates)
+    during, complains = episode.holds(dates), mentions.flags(mentions.complaints[episode.category])
+    ratings = pd.Series(mentions.columns.ratings, dates.index, float)[during]
+    return replace(
+        episode,
+        reason=next(iter(mentions.reasons(episode.category, during)), None),
+        rating=float(ratings.mean()) if ratings.count() else None,
+        mix=is_mix(complains, dates.notna().to_numpy() & ~during, during, mentions.columns),
+    )
 
 
 def _change_to_dict(change: Change) -> dict[str, Any]:
     figures = {key: getattr(change, key) for key in ("since", "before", "after", "p_value")}
     if change.measure == "words":
         return {"words": change.name.split(), **figures}
-    return {"category": change.name, "measure": change.measure, **figures}
+    named = {"category": change.name, "measure": change.measure} if change.name else {}
+    return named | figures | {"mix": change.mix}
 
 
-def _commonest(mentions: MentionTable, sentiment: str | None) -> Iterator[Sentence]:
-    """By category, or by term if the records have no categories."""
-    table, total = mentions.table, mentions.review_count
-    rows = table[["review", "category", "term", "reason"]]
-    rows = rows[table["sentiment"] == sentiment] if sentiment else rows
-    named = rows[~rows["category"].isin([*UNNAMED, OVERALL])]
-    level, rows = ("category", named) if len(named) else ("term", rows)
-    if not (ranked := _most_reviewed(rows, level)):
-        return
-    (first, count), *others = ranked.items()
-    verb = {"negative": "complain most about", "positive": "most often praise"}
-    text = (
-        f"Reviewers {verb.get(sentiment or '', 'talk most about')} {_quoted(first)}, "
-        f"in {percent(count / total)} of all reviews ({count:,} of {total:,})"
-    )
-    if level == "category":
-        own = rows[rows["category"] == first]
-        if details := _most_reviewed(own, "reason") or _most_reviewed(own, "term"):
-            text += f": {_listed([f'{_quoted(name)} ({n:,})' for name, n in details.items()])}"
-    if others and sentiment != "positive":
-        shares = [f"{_quoted(name)} ({percent(count / total)})" for name, count in others]
-        text += f". Next {'come' if others[1:] else 'comes'} {_listed(shares)}"
-    yield Sentence(f"{text}.", link(**{level: first}, sentiment=sentiment, at="why"))
+def _checks_to_dict(checks: LabelChecks) -> dict[str, Any]:
+    def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: x.model_dump() if hasattr(x, "model_dump") else x for key, x in fields}
 
-
-def _on_changes(
-    mentions: MentionTable, changes: list[Change], words: list[Change]
-) -> Iterator[Sentence]:
-    named = [change for change in changes if change.name not in (*UNNAMED, OVERALL)] or changes
-    if rising := [change for change in named if change.rose]:
-        yield _on_categories(mentions, rising)
-    if words:
-        first, *others = (_quoted(word.name.split()[0]) for word in words[:4])
-        text = f"Use of the word {first} rose {_from_to(words[0])}."
-        text += f" Also rising: {_listed(others)}." if others else ""
-        yield Sentence(text, link_to_change(words[0]))
-    if falling := [change for change in named if not change.rose]:
-        yield _on_categories(mentions, falling)
-    if not changes:
-        text = "No category's share of the reviews changed by more than chance explains."
-        if not can_compare(mentions.columns.dates):
-            text = "The reviews are too few, or too close in time, to tell what changed."
-        yield Sentence(text, link(at="changes"))
-
-
-def _on_categories(mentions: MentionTable, changes: list[Change]) -> Sentence:
-    """The changes are all rises or all falls."""
-    first, *others = sorted(changes, key=lambda change: change.measure != "complaints")
-    noun, link_word = (
-        ("Complaints", "about") if first.measure == "complaints" else ("Mentions", "of")
-    )
-    verb = "rose" if first.rose else "fell"
-    text = f"{noun} {link_word} {_quoted(first.name)} {verb} {_from_to(first)}."
-    if alike := [_quoted(change.name) for change in others if change.measure == first.measure]:
-        text += f" Those {link_word} {_listed(alike[:3])} also {verb}."
-    # When reviews grow longer or shorter, every share moves with them.
-    rest = mentions.table["is_mention"] & (mentions.table["category"] != first.name)
-    counts = np.bincount(mentions.table["review"][rest], minlength=mentions.review_count)
-    ages = pd.Series(mentions.columns.dates) - pd.Timestamp(first.since)
-    early, late = counts[ages < pd.Timedelta(0)].mean(), counts[ages >= pd.Timedelta(0)].mean()
-    if (late > 1.2 * early) if first.rose else (early > 1.2 * late):
-        text += f" A review's other mentions {verb} too, from {early:.1f} to {late:.1f} on average."
-    return Sentence(text, link_to_change(first))
-
-
-def _on_costs(costs: list[StarCost]) -> Iterator[Sentence]:
-    if not (sure := [cost for cost in costs if cost.low > 0]):
-        text = "No kind of complaint goes with a lower rating by more than chance explains."
-        text = text if costs else "The ratings and complaints are too few to tell what costs stars."
-        yield Sentence(text, link(at="costs"))
-        return
-    sure = [cost for cost in sure if cost.category not in UNNAMED] or sure
-    most = max(cost.reviews for cost in sure)
-    dearest = next(cost for cost in sure if cost.reviews >= _RARE * most)
-    widest = max(sure, key=lambda cost: cost.average_stars)
-    opening = "A complaint" if dearest is sure[0] else "Rare kinds aside, a complaint"
-    subject = "Such complaints" if widest is dearest else f"Those about {_quoted(widest.category)}"
-    text = (
-        f"{opening} about {_quoted(dearest.category)} goes with the largest loss, "
-        f"{dearest.stars:.1f} stars ({dearest.low:.1f} to {dearest.high:.1f}), other complaints "
-        f"being equal. {subject} weigh most on the average rating, by {widest.average_stars:.2f}."
-    )
-    yield Sentence(text, link(category=dearest.category, sentiment="negative", at="costs"))
-
-
-def _most_reviewed(rows: pd.DataFrame, key: str) -> Mapping[str, int]:
-    counts = rows[["review", key]].drop_duplicates().groupby(key, observed=True).size()
-    return dict(counts.nlargest(3).items())
-
-
-def _from_to(change: Change) -> str:
-    before, after = percent(change.before), percent(change.after)
-    return f"from {before} of the reviews before {change.since_name} to {after} of those since"
-
-
-def _quoted(name: str) -> str:
-    return f"“{name}”" if len(name) <= 80 else f"“{name[:79]}…”"
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return asdict(checks, dict_factory=plain)

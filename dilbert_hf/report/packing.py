@@ -18,7 +18,7 @@ from dilbert_hf.data.records import SENTIMENTS
 from dilbert_hf.report.columns import Columns
 from dilbert_hf.report.mentions import SPANS, MentionTable
 from dilbert_hf.report.summary import commonest_first
-from dilbert_hf.report.texts import Texts
+from dilbert_hf.report.texts import Texts, shuffled
 from dilbert_hf.text.markup import PARAGRAPH_BREAK, rendered
 
 _MOST_NAMES = {"category": 500, "term": 5000, "reason": 5000}
@@ -33,9 +33,9 @@ _QUOTES_FOR_RARE = 2
 _OTHER_GROUPS = "(all others)"
 
 
-def pack(mentions: MentionTable, texts: Texts, room: int) -> dict[str, Any]:
+def pack(mentions: MentionTable, texts: Texts | None, room: int) -> dict[str, Any]:
     """Takes about `room` bytes as JSON. Where even the mentions do not fit, reviews are drawn."""
-    order = texts.shuffled()
+    order = shuffled(mentions.review_count)
     while True:
         reviews = np.sort(order)
         table = mentions.table
@@ -48,9 +48,9 @@ def pack(mentions: MentionTable, texts: Texts, room: int) -> dict[str, Any]:
         order = order[: int(0.95 * len(order) * _FIGURES_SHARE * room / size)]
 
     room -= size
-    sample = list(_batches(order, table, reviews, texts, room))
+    sample = [] if texts is None else list(_batches(order, table, reviews, texts, room))
     extra: list[tuple[str, int]] = []
-    if sum(count for _, count in sample) < len(order):
+    if texts is not None and sum(count for _, count in sample) < len(order):
         while sum(len(batch) for batch, _ in sample) > _SAMPLE_SHARE * room:
             sample.pop()
         room -= sum(len(batch) for batch, _ in sample)
@@ -70,16 +70,14 @@ def _figures(
     """Also returns each row's names as numbers, from 1; 0 is for none, or one that is too rare."""
     about: dict[str, Any] = {}
     names = pd.DataFrame(index=table.index)
-    for level, variant in (("category", None), ("term", "spelling"), ("reason", "wording")):
+    for level, most in _MOST_NAMES.items():
         uses = table[level].value_counts()
-        held = uses[uses > 0].index[: _MOST_NAMES[level]]
+        held = uses[uses > 0].index[:most]
         names[level] = _numbered(table[level], held)
         about[level] = {"names": list(map(_short, held)), "total": int((uses > 0).sum())}
-        if variant:
-            variants = commonest_first(
-                table.loc[names[level] > 0, [level, variant]], level, variant
-            )
-            lists = variants.agg(list).to_dict()
+        if level == "term":
+            rows = table.loc[names[level] > 0, [level, "spelling"]]
+            lists = commonest_first(rows, level, "spelling").agg(list).to_dict()
             about[level]["variants"] = [
                 [_short(each, 60) for each in lists[name][:_VARIANTS_SHOWN]] for name in held
             ]

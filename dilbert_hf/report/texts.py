@@ -38,8 +38,9 @@ class Texts:
 
     @cached_property
     def languages(self) -> tuple[str, ...]:
-        return detect_languages(self.get(number)[1] for number in self.shuffled()[:500])
+        return detect_languages(self.get(number)[1] for number in shuffled(len(self))[:500])
 
-    def shuffled(self) -> NDArray[np.int64]:
-        """The reviews' numbers, always in the same random order. Every sample is a start of it."""
-        return np.random.default_rng(0).permutation(len(self))
+
+def shuffled(count: int) -> NDArray[np.int64]:
+    """The reviews' numbers, always in the same random order. Every sample is a start of it."""
+    return np.random.default_rng(0).permutation(count)

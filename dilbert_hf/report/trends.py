@@ -1,25 +1,27 @@
-"""Which shares of the reviews rose or fell by more than chance explains."""
+"""Which shares of the reviews rose or fell for good, by more than chance explains."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
-from statsmodels.stats.multitest import multipletests
 
 from dilbert_hf.report.columns import FEW_REVIEWS, NO_VALUE
+from dilbert_hf.report.comparison import Flags, is_mix
+from dilbert_hf.report.episodes import Episode, log_likelihood
 from dilbert_hf.report.mentions import MentionTable
-from dilbert_hf.report.texts import Texts
+from dilbert_hf.report.texts import Texts, shuffled
 from dilbert_hf.text.languages import content_word_test, stemmer
 from dilbert_hf.text.markup import rendered
 from dilbert_hf.text.words import lowercase_words
 
-# The chances of any false alarm. With the 2.5% of the star costs, they stay under 5%.
-_CATEGORY_ALARM, _WORD_ALARM = 0.01, 0.005
+# The chances of a false alarm. With those of the other findings, they stay under 5%.
+_CATEGORY_ALARM, _WORD_ALARM, _RATING_ALARM = 0.01, 0.002, 0.002
+_BRIEF = pd.Timedelta(days=21)  # a rise that is younger cannot be called lasting
 _UNITS = {"Y": "%Y", "Q": "%B %Y", "M": "%B %Y", "W": "%d %B %Y", "D": "%d %B %Y"}
 _ENOUGH_PERIODS = 12
 _PERIODS_FOR_DISPERSION = 6
@@ -31,29 +33,39 @@ _Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Change:
-    """A share of the dated reviews before a day, and since."""
+    """A share of the dated reviews, or their average rating, before a day and since."""
 
     name: str  # a category, or the forms of a word, commonest first and parted by spaces
-    measure: str  # "mentions", "complaints" or "words"
+    measure: str  # "mentions", "complaints", "words" or "rating"
     since: str  # in ISO form
     since_name: str
     before: float
     after: float
     p_value: float  # adjusted for all that was tested
+    mix: bool = False  # whether it comes mostly from a changing mix of the groups
 
     @property
     def rose(self) -> bool:
         return self.after > self.before
 
+    def sides(self, dates: pd.Series) -> tuple[Flags, Flags]:
+        return (dates < self.since).to_numpy(), (dates >= self.since).to_numpy()
+
 
 def can_compare(dates: pd.Series) -> bool:
     """Whether some day has enough reviews both before it and since."""
-    days = dates.dropna().sort_values().to_numpy()
-    return len(days) >= 2 * FEW_REVIEWS and days[FEW_REVIEWS - 1] < days[-FEW_REVIEWS]
+    days = dates.dropna().to_numpy()
+    if len(days) < 2 * FEW_REVIEWS:
+        return False
+    days = np.partition(days, [FEW_REVIEWS - 1, -FEW_REVIEWS])
+    return days[FEW_REVIEWS - 1] < days[-FEW_REVIEWS]
 
 
-def category_changes(mentions: MentionTable) -> list[Change]:
-    """Largest first. Where complaints and mentions moved alike, the complaints stand for both."""
+def category_changes(mentions: MentionTable, episodes: Sequence[Episode]) -> list[Change]:
+    """Largest first. Where complaints and mentions moved alike, the complaints stand for both.
+
+    A category is judged without its passing episodes, which would look like a step.
+    """
     if (dates := mentions.columns.dates) is None:
         return []
     series = {
@@ -62,15 +74,44 @@ def category_changes(mentions: MentionTable) -> list[Change]:
         for category, reviews in mentions.reviews_by_category(sentiment).items()
         if category != NO_VALUE
     }
-    found = sorted(_changes(series, dates, _CATEGORY_ALARM), key=lambda c: c.measure != "mentions")
+    calm: dict[str | None, pd.Series] = {None: dates}
+    for x in episodes:
+        start, end = pd.Timestamp(x.start), pd.Timestamp(x.end or dates.max())
+        if (x.end and start > dates.min()) or end - start < _BRIEF:
+            calm[x.category] = calm.get(x.category, dates).mask(x.holds(dates))
+    found = []
+    for category, days in calm.items():
+        own = {
+            key: x for key, x in series.items() if category == (key[0] if key[0] in calm else None)
+        }
+        for change in _changes(own, days, _CATEGORY_ALARM, len(series)):
+            flags = mentions.flags(series[change.name, change.measure])
+            found.append(replace(change, mix=is_mix(flags, *change.sides(days), mentions.columns)))
+    found.sort(key=lambda change: change.measure != "mentions")
     distinct = {(change.name, change.rose): change for change in found}
     return sorted(distinct.values(), key=lambda change: -abs(change.after - change.before))
+
+
+def rating_change(mentions: MentionTable) -> Change | None:
+    """Ratings scaled from 0 to 1 vary less than a share does, so its test is safe for them."""
+    dates, ratings = mentions.columns.dates, mentions.columns.ratings
+    if dates is None or ratings is None or not (span := ratings.max() - ratings.min()):
+        return None
+    dates, scaled = dates.where(ratings.notna()), ((ratings - ratings.min()) / span).to_numpy()
+    for change in _changes(
+        {("", "rating"): np.arange(len(dates))}, dates, _RATING_ALARM, 1, scaled
+    ):
+        sides = change.sides(dates)
+        before, after = (float(ratings[side].mean()) for side in sides)
+        mix = is_mix(scaled, *sides, mentions.columns)
+        return replace(change, before=before, after=after, mix=mix)
+    return None
 
 
 def word_changes(texts: Texts, dates: pd.Series) -> list[Change]:
     """Surest first. Words need no model, so they show what no category has a name for."""
     sample, room, users = [], _WORD_SAMPLE_CHARACTERS, defaultdict(list)
-    for place, number in enumerate(texts.shuffled()[:_WORD_SAMPLE]):
+    for place, number in enumerate(shuffled(len(texts))[:_WORD_SAMPLE]):
         text = rendered(texts.get(number)[1]).text
         if (room := room - len(text)) < 0:
             break
@@ -87,27 +128,34 @@ def word_changes(texts: Texts, dates: pd.Series) -> list[Change]:
         for words in forms.values()
         if sum(len(users[word]) for word in words) >= _RAREST_WORD
     }
-    return sorted(_changes(series, dates.iloc[sample], _WORD_ALARM), key=lambda c: c.p_value)
+    found = _changes(series, dates.iloc[sample], _WORD_ALARM, len(series))
+    return sorted(found, key=lambda change: change.p_value)
 
 
 def _changes(
-    series: Mapping[tuple[str, str], NDArray[Any]], dates: pd.Series, alarm: float
+    series: Mapping[tuple[str, str], NDArray[Any]],
+    dates: pd.Series,
+    alarm: float,
+    tested: int,
+    weights: _Floats | None = None,
 ) -> Iterator[Change]:
     """`series` gives, for each name and measure, the places in `dates` of its reviews."""
     if not series or not can_compare(dates):
         return
     unit, places, starts = _periods(dates)
 
-    def per_period(periods: NDArray[Any]) -> NDArray[Any]:
-        return np.bincount(periods[periods >= 0], minlength=len(starts))
+    def per_period(reviews: NDArray[Any] | slice, weights: _Floats | None = None) -> _Floats:
+        own = None if weights is None else weights[reviews]
+        return np.bincount(places[reviews] + 1, own, len(starts) + 1)[1:].astype(float)
 
-    totals = per_period(places).astype(float)
-    hits = np.array([per_period(places[reviews]) for reviews in series.values()], float)
+    totals = per_period(slice(None))
+    hits = np.array([per_period(reviews, weights) for reviews in series.values()])
     splits, p_values = _test(hits, totals)
-    is_found, adjusted, *_ = multipletests(p_values, alarm, method="bonferroni")
-    for row in np.flatnonzero(is_found):
+    adjusted, remaining = p_values * tested, totals[::-1].cumsum()[::-1]  # by Bonferroni
+    for row in np.flatnonzero(adjusted <= alarm):
         split = splits[row]
-        latest = (split + len(totals)) // 2
+        # By reviews and not by periods, since the last period may have only just begun.
+        latest = np.flatnonzero(remaining >= remaining[split] / 2)[-1]
         parts = slice(split), slice(split, None), slice(latest, None)
         before, after, lately = (float(hits[row, p].sum() / totals[p].sum()) for p in parts)
         is_large = abs(after - before) >= 0.01 or max(after, before) >= 1.5 * min(after, before)
@@ -119,9 +167,11 @@ def _changes(
 
 def _periods(dates: pd.Series) -> tuple[str, NDArray[Any], pd.DatetimeIndex]:
     """The longest calendar unit that gives enough periods; each review's period; their starts."""
-    wanted = min(_ENOUGH_PERIODS, dates.nunique())
+    days, distinct = pd.factorize(dates, sort=True)
+    wanted = min(_ENOUGH_PERIODS, len(distinct))
     for unit in _UNITS:
-        places, periods = pd.factorize(dates.dt.to_period(unit), sort=True)
+        of_day, periods = pd.factorize(distinct.to_period(unit))
+        places = np.r_[of_day, -1][days]
         if len(periods) >= wanted and can_compare(pd.Series(places[places >= 0])):
             break
     return unit, places, periods.start_time
@@ -138,7 +188,8 @@ def _test(hits: _Floats, totals: _Floats) -> tuple[NDArray[Any], _Floats]:
     late, late_hits = total - early, all_hits - early_hits
     is_split = np.minimum(early, late) >= FEW_REVIEWS
     higher_hits = np.where(early_hits / early > late_hits / late, early_hits, late_hits)
-    gain = _fit(early_hits, early) + _fit(late_hits, late) - _fit(all_hits, total)
+    gain = log_likelihood(early_hits, early) + log_likelihood(late_hits.clip(0, late), late)
+    gain -= log_likelihood(all_hits, total)
     steps = np.where(is_split & (higher_hits >= _FEWEST_HITS), 2 * gain.clip(0), 0)
     best = steps.argmax(axis=1)
 
@@ -152,11 +203,6 @@ def _test(hits: _Floats, totals: _Floats) -> tuple[NDArray[Any], _Floats]:
     p_step, p_drift = (special.fdtrc(1, freedom, x / dispersion) for x in (steps.max(1), drift))
     p_drift[p_step > 0.005] = 1  # its normal approximation is too bold for a handful of reviews
     return best + 1, np.minimum(2 * np.minimum(p_step * is_split.sum(), p_drift), 1)
-
-
-def _fit(hits: _Floats, total: _Floats | float) -> _Floats:
-    """The log-likelihood of the hits at their own rate."""
-    return special.xlogy(hits, hits / total) + special.xlogy(total - hits, 1 - hits / total)
 
 
 def _dispersion(hits: _Floats, totals: _Floats, splits: NDArray[Any]) -> _Floats:

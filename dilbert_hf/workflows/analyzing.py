@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,12 @@ class Analysis:
     aspects: Path  # the records, as `dilbert extract` writes them
     model: Path  # the tagger
     findings: dict[str, Any]  # as `findings.json` holds them
+
+    def _repr_html_(self) -> str:
+        """The findings, in a notebook. The classes keep two prices from being read as a formula."""
+        items = "".join(f"<li>{escape(text)}</li>" for text in self.findings["sentences"])
+        content = f"<ol>{items}</ol><p>The page is <code>{escape(str(self.report))}</code>.</p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
 
 
 def analyze(

@@ -1,6 +1,7 @@
 """Extracted aspects to a report."""
 
 import json
+import logging
 import os
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,9 +14,12 @@ from dilbert_hf.report.cells import Column, Records
 from dilbert_hf.report.findings import find
 from dilbert_hf.report.mentions import gather_mentions
 from dilbert_hf.report.page import render_page
+from dilbert_hf.report.sentences import sentences
 from dilbert_hf.report.summary import summary_table
 from dilbert_hf.report.texts import Texts
 from dilbert_hf.writing import check_distinct, replacing, write_csv
+
+logger = logging.getLogger(__name__)
 
 Destination = str | os.PathLike[str] | None
 
@@ -36,6 +40,7 @@ def write_report(
     date_order: str | None = None,
     audit: str | os.PathLike[str] | None = None,
     title: str = DEFAULT_TITLE,
+    no_text: bool = False,
     _checks: LabelChecks | None = None,
     _made_by: str | None = None,
 ) -> list[Path]:
@@ -47,13 +52,14 @@ def write_report(
         records: A file of extracted aspects, a list or DataFrame of records, or one record.
         output: The page, such as `report.html`.
         csv: The figures of `summarize`, as a table.
-        findings: What rose, what fell and what costs stars, as JSON.
+        findings: The episodes, what rose and fell, and what costs stars, as JSON.
         by: Groups to compare. Dates are grouped by month.
         date: When each review was written, for the timeline.
         rating: Each review's stars, for what complaints cost.
         date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
         audit: The file that `score_audit` wrote, so that the page can say how right it is.
         title: The page's heading.
+        no_text: Keep the reviews' words and ids out of the page and the findings.
     """
     page, table, listing = (Path(path) if path else None for path in (output, csv, findings))
     _check_destinations(records, {".html": page, ".csv": table, ".json": listing})
@@ -61,17 +67,24 @@ def write_report(
     audited = read_result(Path(audit)) if audit else None
 
     with TemporaryFile() as scratch:
-        texts = Texts(scratch) if page or listing else None
+        texts = Texts(scratch) if (page or listing) and not no_text else None
         mentions = gather_mentions(
             records, by=by, date=date, rating=rating, date_order=date_order, texts=texts
         )
-        if texts is not None:
-            found = find(mentions, texts, audited)
+        if page or listing:
+            if not mentions.review_count:
+                raise DilbertError(
+                    "none of the records has any text, so there is nothing to report"
+                )
+            found = find(mentions.without_words() if no_text else mentions, texts, audited, _checks)
+            said = sentences(found)
             if page:
-                _write(page, render_page(mentions, found, texts, title))
+                _write(page, render_page(found, said, texts, title, _made_by))
+            if page and not no_text:
+                logger.info("The page holds the reviews' text and ids; --no-text leaves them out.")
             if listing:
-                content = json.dumps(found.to_dict(), ensure_ascii=False, indent=2)
-                _write(listing, f"{content}\n".encode())
+                figures = found.to_dict(sentence.text for sentence in said)
+                _write(listing, f"{json.dumps(figures, ensure_ascii=False, indent=2)}\n".encode())
     if table:
         summary = summary_table(mentions).astype(object)
         with replacing(table) as draft:

@@ -4,18 +4,26 @@ const DAY = 86_400_000;
 const dayOf = (iso) => Date.parse(iso) / DAY;
 const isoOf = (day) => new Date(day * DAY).toISOString().slice(0, 10);
 
+/** A test of a review's value, where either bound may be missing. An undated review has the day 0. */
+function within(values, low, high) {
+  if (!values || !(low || high)) return () => true;
+  const [least, most] = [low ? Number(low) : values === data.day ? 1 : -Infinity, high ? Number(high) : Infinity];
+  return (review) => least <= values[review] && values[review] <= most;
+}
+
 /** A view as tests: `counts(review)` for what a share is a share of, `matches(row)` for its part. */
 function selectionOf(view) {
   const [category, term, reason, group] = ["category", "term", "reason", "group"].map((level) =>
     (view[level] ? data.about[level]?.names.indexOf(view[level]) + 1 || -1 : 0));
   const found = view.search?.trim() ? search(view.search) : null;
-  const [from, to] = data.day && view.from ? [dayOf(view.from), dayOf(view.to ?? view.from)] : [];
+  const isInPeriod = within(data.day, view.from && dayOf(view.from), view.to && dayOf(view.to));
+  const isRatedSo = within(data.stars, view.lowest, view.highest);
   const isWanted = data.category.map((own, kind) =>
     (!category || own === category) && (!term || data.term[kind] === term) && (!reason || data.reason[kind] === reason));
   return {
     found,
     counts: (review) => (!group || data.group?.[review] === group)
-      && (from === undefined || (from <= data.day[review] && data.day[review] <= to))
+      && isInPeriod(review) && isRatedSo(review)
       && (!found || data.isSampled[review]),
     matches: (row) => isWanted[data.kind[row]] && (!found || found.rows[row]),
     // A word may stand where the model found nothing.
@@ -60,6 +68,17 @@ function tally(selection, size, { byKind, byReview }) {
     key, of: byKind ? total : of[key],
     all: all[key], positive: positive[key], negative: negative[key], neutral: neutral[key], pleased: pleased[key],
   }));
+}
+
+/** For each key from 0 to `size`, the average rating of the reviews that `counts`, and their number. */
+function averageRatings(counts, size, byReview) {
+  const found = Array.from({ length: size + 1 }, () => ({ sum: 0, of: 0 }));
+  data.stars.forEach((stars, review) => {
+    if (Number.isNaN(stars) || !counts(review)) return;
+    found[byReview[review]].sum += stars;
+    found[byReview[review]].of++;
+  });
+  return found.map(({ sum, of }) => ({ average: sum / of, of }));
 }
 
 const monthsOf = (day) => new Date(day * DAY).getUTCFullYear() * 12 + new Date(day * DAY).getUTCMonth();

@@ -23,7 +23,7 @@ async function unpackedReviews(batches, isSampled) {
 
 /**
  * Adds to `data`:
- *   for each review: first (its first row), group, day (since 1970) and rating;
+ *   for each review: first (its first row), group, day (since 1970), rating (numbered) and stars;
  *   for each row: kind;
  *   for each kind: category, term, reason and sentiment;
  *   held: the reviews whose text is here, in random order.
@@ -38,6 +38,8 @@ async function loadData() {
   for (const { review, isSampled } of data.held) data.isSampled[review] = isSampled;
   data.hasSentiment = data.sentiment.some(Boolean);
   data.hasCategories = data.about.category.names.some((name) => name !== "(none)");
+  data.hasText = data.held.length > 0;
+  data.stars = data.rating && Float64Array.from(data.rating, (number) => data.about.ratings[number - 1] ?? NaN);
   data.pairs = { reason: pairedWithCategory(data.reason), term: pairedWithCategory(data.term) };
 }
 
@@ -55,12 +57,14 @@ function pairedWithCategory(names) {
 }
 
 const nameOf = (level, number) => data.about[level].names[number - 1];
+const isVague = (category) => data.vague.includes(category);
+const sentimentOf = (row) => Object.keys(SENTIMENT)[data.sentiment[data.kind[row]] - 1] ?? "";
 const rowsOf = ({ review }) => Array.from({ length: data.rows[review] }, (_, at) => data.first[review] + at);
 
-/** The term's start and end in the text, then the opinion's. An empty span stands for none. */
+/** The term's start and end in the text, then the opinion's, then those of the clause that has a reason. */
 function spansOf(held, row) {
-  const at = 4 * (row - data.first[held.review]);
-  return held.spans.slice(at, at + 4);
+  const at = 6 * (row - data.first[held.review]);
+  return held.spans.slice(at, at + 6);
 }
 
 function placeOf(held, row) {

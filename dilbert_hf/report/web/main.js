@@ -1,18 +1,25 @@
 // Draws the whole page from the view, and keeps the controls and the address in step with it.
 
+const controls = () => document.querySelectorAll("[data-view]");
+
 function drawControls() {
   if (find("#search").value !== (view.search ?? "")) find("#search").value = view.search ?? "";
-  find("#group").value = view.group ?? "";
+  const values = { ...view, ...sidesShown() };
+  // Setting a date that is being typed would put the caret back.
+  for (const control of controls()) if (control.value !== (values[control.dataset.view] ?? "")) control.value = values[control.dataset.view] ?? "";
   const applying = (change) => () => { changeView(change); draw(); };
   find("#sentiments").replaceChildren(...(data.hasSentiment ? ["", "negative", "neutral", "positive"] : []).map((sentiment) => {
     const made = button(`sentiment ${sentiment}`, sentiment, applying({ sentiment }), sentiment || "all");
     made.setAttribute("aria-pressed", sentiment === (view.sentiment ?? ""));
     return made;
   }));
-  const removers = ["category", "reason", "term", "from"].filter((key) => view[key]).map((key) => {
-    const name = key === "from" ? periodName() : view[key];
-    const remove = () => { applying(key === "from" ? { from: "", to: "" } : { [key]: "" })(); find("#sentiments button")?.focus(); };
-    return Object.assign(button(`remove ${key}`, "", remove, element("bdi", "", name), " ×"), { ariaLabel: `Remove ${name}` });
+  const chosen = [
+    ...["category", "reason", "term"].map((key) => view[key] && [view[key], { [key]: "" }]),
+    (view.from || view.to) && [periodName(view), { from: "", to: "" }],
+  ];
+  const removers = chosen.filter(Boolean).map(([name, change]) => {
+    const remove = () => { applying(change)(); find("#sentiments button")?.focus(); };
+    return Object.assign(button(`remove ${Object.keys(change)}`, "", remove, element("bdi", "", name), " ×"), { ariaLabel: `Remove ${name}` });
   });
   find("#chosen").replaceChildren(...removers);
 }
@@ -23,7 +30,7 @@ function drawFigures(counts, found) {
   if (data.hasSentiment && !view.sentiment && count) {
     parts.push(` Of these, ${number(counts.negative)} complain and ${number(counts.positive)} praise.`);
   }
-  if (found?.categories.length) parts.push(" The category of that name counts too.");
+  if (found) parts.push(" ", element("span", "note", ruleOf(found)));
   if (counts.of < data.fewReviews) parts.push(" ", element("span", "tag", "small"));
   // A search counts only the sample, but a term or a category is counted in full.
   const exact = found && data.searched < data.counted ? { category: found.categories, term: found.terms } : {};
@@ -45,11 +52,13 @@ function draw() {
   drawCategories();
   drawTerms();
   if (data.group) drawGroups();
-  drawQuotes(selection, counts[measureOf()]);
+  const quotes = quotable(selection);
+  drawQuotes(selection, quotes, counts[measureOf()]);
+  offerDownload(selection, quotes, counts[measureOf()]);
   if (data.day) drawTimeline();
+  if (find("#compare")) drawComparison();
   if (focused) focusOn(focused, { preventScroll: true });
-  const controls = find("#controls");
-  const height = getComputedStyle(controls).position === "sticky" ? controls.offsetHeight : 0;
+  const height = getComputedStyle(find("#controls")).position === "sticky" ? find("#controls").offsetHeight : 0;
   document.documentElement.style.setProperty("--controls-height", `${height}px`);
   find("main").ariaBusy = false;
 }
@@ -60,6 +69,28 @@ function followAddress() {
   document.getElementById(section)?.scrollIntoView();
 }
 
+/** A link to a complaint also leads to its quotes, which a phone hides and the keyboard is far from. */
+function followLink(event) {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.hash);
+  const section = document.getElementById(readView());
+  link.dataset.key ??= `link ${[...document.links].indexOf(link)}`;
+  if (data.hasText && subjectOf() !== "anything") openQuotes(link.dataset.key);
+  else {
+    draw();
+    if (section) Object.assign(section, { tabIndex: -1 }).focus({ preventScroll: true });
+  }
+  section?.scrollIntoView();
+}
+
+function drawFor(printing) {
+  isPrinting = printing;
+  if (find("#overview")) drawOverview();
+  draw();
+}
+
 function listen() {
   let pause;
   find("#search").addEventListener("input", ({ target }) => {
@@ -68,9 +99,18 @@ function listen() {
     clearTimeout(pause);
     pause = setTimeout(draw, 200);
   });
-  for (const key of ["group", "unit"]) {
-    find(`#${key}`)?.addEventListener("change", ({ target }) => { changeView({ [key]: target.value }); draw(); });
+  for (const control of controls()) {
+    control.addEventListener("change", () => {
+      const key = control.dataset.view;
+      if (control.type === "date" && /^0/.test(control.value)) return; // the year is still being typed
+      changeView({ ...SIDE_KEYS.includes(key) && sidesShown(), [key]: control.value });
+      draw();
+    });
   }
+  find("#compare form")?.addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("click", followLink);
+  addEventListener("beforeprint", () => drawFor(true));
+  addEventListener("afterprint", () => drawFor(false));
   find("#controls").addEventListener("submit", (event) => { event.preventDefault(); openQuotes(null); });
   find("#open").addEventListener("click", () => openQuotes(null));
   find("#close").addEventListener("click", closeQuotes);
@@ -82,16 +122,17 @@ function listen() {
 async function start() {
   await loadData();
   styleCharts();
-  if (data.group) {
-    const options = data.about.group.names.map((name) => new Option(name, name));
-    find("#group").append(new Option(`Any ${find("#group").ariaLabel}`, ""), ...options);
-    find("#group").hidden = false;
+  for (const select of document.querySelectorAll("[data-view$=group]")) {
+    select.append(new Option(`Any ${select.ariaLabel}`, ""), ...data.about.group.names.map((name) => new Option(name, name)));
+  }
+  for (const select of document.querySelectorAll("[data-view=lowest], [data-view=highest]")) {
+    select.append(new Option("any", ""), ...data.about.ratings.toSorted((a, b) => a - b).map((stars) => new Option(stars, stars)));
   }
   if (data.day) {
     units = chooseUnits();
     find("#unit").append(...units.offered.map((unit) => new Option(`By ${unit}`, unit)));
   }
-  if (data.costs.length) drawCosts();
+  if (find("#overview")) drawOverview();
   listen();
   followAddress();
 }

@@ -3,7 +3,7 @@
 const QUOTES_AT_A_TIME = 20;
 const CONTEXT = 200; // characters on each side, where a sentence runs on
 
-/** Each held review that matches, with one of its matching rows if it has any. */
+/** Each held review that matches, with its matching rows, and one of them to quote if it has any. */
 function quotable(selection) {
   const quotes = [];
   for (const held of data.held.filter(({ review }) => selection.counts(review))) {
@@ -11,8 +11,8 @@ function quotable(selection) {
       .filter((row) => selection.matches(row) && placeOf(held, row) < held.text.length
         && (!view.sentiment || data.sentiment[data.kind[row]] === SENTIMENT[view.sentiment]));
     // The first would mostly be an opening sentence.
-    if (rows.length) quotes.push({ held, row: rows[held.review % rows.length] });
-    else if (!view.sentiment && selection.matchesByText(held.review)) quotes.push({ held });
+    if (rows.length) quotes.push({ held, rows, row: rows[held.review % rows.length] });
+    else if (!view.sentiment && selection.matchesByText(held.review)) quotes.push({ held, rows });
   }
   return quotes;
 }
@@ -27,12 +27,14 @@ function markedText(text, from, to, marks) {
   });
 }
 
-function quoteOf({ held, row }, found) {
-  const { text, review } = held;
-  const [start, end, opinionStart, opinionEnd] = row === undefined ? [] : spansOf(held, row);
-  const own = [{ kind: "term", start, end }, { kind: "opinion", start: opinionStart, end: opinionEnd }]
+/** The sentences around a row or a hit, and what to mark in them. Under a reason, that is also its clause. */
+function excerptOf(held, row, found) {
+  const { text } = held;
+  const spans = row === undefined ? [] : spansOf(held, row);
+  const own = ["term", "opinion", "clause"].slice(0, view.reason ? 3 : 2)
+    .map((kind, at) => ({ kind, start: spans[2 * at], end: spans[2 * at + 1] }))
     .filter((mark) => mark.end > mark.start && mark.start < text.length);
-  const hits = (found ? hitsIn(held, found.pattern) : []).map(([start, end]) => ({ kind: "found", start, end }));
+  const hits = (found ? hitsIn(held, found.patterns) : []).map(([start, end]) => ({ kind: "found", start, end }));
   const sentenceAt = sentencesOf(text);
   const [opens, closes] = sentenceAt(row === undefined ? hits[0].start : placeOf(held, row));
   const needed = [...own, ...hits.filter((hit) => opens <= hit.start && hit.start < closes).slice(0, 1)];
@@ -43,14 +45,18 @@ function quoteOf({ held, row }, found) {
   if (isCutBefore) from = first - CONTEXT + text.slice(first - CONTEXT, first).indexOf(" ") + 1;
   if (isCutAfter) to = last + CONTEXT;
   to = Math.max(last, from + text.slice(from, to).trimEnd().length);
+  return { from, to, isCutBefore, isCutAfter, marks: [...own, ...hits] };
+}
 
-  const marks = [...own, ...hits];
+function quoteOf({ held, row }, found) {
+  const { text, review } = held;
+  const { from, to, isCutBefore, isCutAfter, marks } = excerptOf(held, row, found);
   const words = element("blockquote", "", isCutBefore && "…", ...markedText(text, from, to, marks), isCutAfter && "…");
   words.dir = "auto";
-  const tone = Object.keys(SENTIMENT).find((name) => SENTIMENT[name] === data.sentiment[data.kind[row]]) ?? "";
+  const tone = sentimentOf(row);
   const facts = [
     tone,
-    data.rating?.[review] && `rated ${data.about.ratings[data.rating[review] - 1]}`,
+    data.rating?.[review] && `rated ${data.stars[review]}`,
     data.day?.[review] && isoOf(data.day[review]),
     data.group && !data.groupsAreMonths && nameOf("group", data.group[review]),
     `review ${held.id}`,
@@ -65,24 +71,22 @@ function quoteOf({ held, row }, found) {
     isPart && button(`whole ${review}`, "", showWhole, "Whole review"));
 }
 
-function drawQuotes(selection, matching) {
+function drawQuotes(selection, quotes, matching) {
   find("#evidence").hidden = !quotesAreOpen();
-  find("#open").hidden = quotesAreOpen();
+  find("#open").hidden = quotesAreOpen() || !data.hasText;
   if (!quotesAreOpen()) return;
-  const quotes = quotable(selection);
   const count = Math.min(quotes.length, shown.quotes ?? QUOTES_AT_A_TIME);
   const heading = { all: "Quotes", negative: "Complaints", positive: "Praise", neutral: "Neutral quotes" }[measureOf()];
   find("#evidence h2").textContent = subjectOf() === "anything" ? heading : `${heading}: ${subjectOf()}`;
   find("#held").textContent = (count ? `${number(count)} of ${plural(quotes.length, "quote")}, in random order.` : "No quote matches.")
     + (quotes.length < matching ? ` The page holds the text of only these among the ${number(matching)} reviews.` : "");
-  const variants = ["reason", "term"].map((level) => data.about[level].variants[data.about[level].names.indexOf(view[level])]);
-  const merged = variants.filter((list) => list?.length > 1).flat();
-  find("#variants").textContent = merged.length ? `Counted together: ${merged.join("; ")}` : "";
+  const spellings = data.about.term.variants[data.about.term.names.indexOf(view.term)];
+  find("#variants").textContent = spellings?.length > 1 ? `Counted together: ${spellings.join("; ")}` : "";
   find("#quotes").replaceChildren(...quotes.slice(0, count).map((quote) => quoteOf(quote, selection.found)));
   find("#more-quotes").hidden = count === quotes.length;
   find("#more-quotes").onclick = () => {
     shown.quotes = count + 2 * QUOTES_AT_A_TIME;
-    drawQuotes(selection, matching);
+    drawQuotes(selection, quotes, matching);
     Object.assign(find("#quotes").children[count], { tabIndex: -1 }).focus({ preventScroll: true });
   };
   if (!shown.quotes) find("#evidence").scrollTop = 0;

@@ -26,30 +26,43 @@ function patternOf(phrase, isWhole) {
   const body = words.map((word) => letters(word).join("")).join("[\\s\\-‐‑]*");
   if (!body || UNSPACED.test(phrase)) return body;
   const before = PREFIXED.test(phrase) && !isWhole ? "" : `(?<!${LETTER})`;
+  if (/\d$/.test(phrase)) return `${before}(?<!\\d[.,])${body}(?!,?\\d)`; // 100 is not the start of 1000
   return before + body + (isWhole ? `(?!${LETTER})` : `${LETTER}*`);
 }
 
-/** Commas part alternatives. Each matches the start of a word, or in quote marks a whole word. */
+/**
+ * Commas part alternatives, except within a number or quote marks. An alternative needs all its words.
+ * A word matches the start of a word, and what stands in quote marks matches only as a whole.
+ */
 function parseSearch(query) {
-  const phrases = query.split(",").map((part) => part.trim());
-  const unquoted = phrases.filter((phrase) => !/^["“]/.test(phrase) && squashed(phrase));
-  const loose = new Set(unquoted.map(squashed));
+  const phrases = (query.match(/(?:["“][^"”]*["”]?|\d,(?=\d{3}(?!\d))|[^,])+/g) ?? []).map((part) => part.trim()).filter(squashed);
+  const alternatives = phrases.map((phrase) => (phrase.match(/["“][^"”]*["”]?|[^\s"“]+/g) ?? [])
+    .map((part) => ({ words: part.replace(/["“”]/g, "").trim(), isWhole: /^["“]|\d$/.test(part) })).filter(({ words }) => squashed(words)));
+  const loose = new Set(phrases.map(squashed));
   const numbersOf = (lists) => lists.flatMap((list, at) => (list.some((name) => loose.has(squashed(name))) ? [at + 1] : []));
   const terms = numbersOf(data.about.term.variants);
-  const patterns = [
-    ...phrases.map((phrase) => patternOf(phrase.replace(/^["“]|["”]$/g, ""), !unquoted.includes(phrase))),
-    ...terms.flatMap((term) => data.about.term.variants[term - 1]).map((spelling) => patternOf(spelling, true)),
-  ];
-  return {
-    pattern: new RegExp(patterns.filter(Boolean).join("|") || "(?!)", "gu"),
-    categories: numbersOf(data.about.category.names.map((name) => [name])),
-    terms,
-  };
+  const spellings = terms.flatMap((term) => data.about.term.variants[term - 1]).map((words) => [{ words, isWhole: true }]);
+  const patterns = [...alternatives, ...spellings].filter((parts) => parts.length)
+    .map((parts) => parts.map(({ words, isWhole }) => new RegExp(patternOf(words, isWhole) || "(?!)", "gu")));
+  return { alternatives, patterns, terms, categories: numbersOf(data.about.category.names.map((name) => [name])) };
 }
 
-function hitsIn(held, pattern) {
+/** The places of the words of each alternative that the review has in full, in order. */
+function hitsIn(held, patterns) {
   held.folded ??= folded(held.text);
-  return [...held.folded.matchAll(pattern)].map((hit) => [hit.index, hit.index + hit[0].length]);
+  return patterns.filter((parts) => parts.every((part) => held.folded.search(part) >= 0)).flat()
+    .flatMap((part) => [...held.folded.matchAll(part)].map((hit) => [hit.index, hit.index + hit[0].length]))
+    .sort((a, b) => a[0] - b[0]);
+}
+
+/** What was looked for and, since "app" also finds "approved", what was found. */
+function ruleOf({ alternatives, forms, categories }) {
+  const partOf = ({ words, isWhole }) => (isWhole ? `exactly ${isolated(words)}` : `a word that starts with ${isolated(words)}`);
+  const rule = alternatives.map((parts) => parts.map(partOf).join(" and ")).join(", or ");
+  const commonest = [...forms].sort((a, b) => b[1] - a[1]).slice(0, 5).map(([form, count]) => `${form} (${number(count)})`);
+  const isLoose = alternatives.flat().some(({ isWhole }) => !isWhole) && forms.size > 1;
+  return `Looked for ${rule || "nothing"}${categories.length ? ", and for the category of that name" : ""}.`
+    + (isLoose ? ` Found ${commonest.join(", ")}. Quote marks ask for a whole word or a phrase.` : "");
 }
 
 /** A function from an offset to the start and end of its sentence. */
@@ -85,12 +98,13 @@ function rowsAround(held, hits) {
 /** The reviews that hold the words, and the rows that they belong to or whose category they name. */
 function search(query) {
   if (lastSearch?.query === query) return lastSearch;
-  const found = { query, ...parseSearch(query), reviews: new Uint8Array(data.counted), rows: new Uint8Array(data.kind.length) };
+  const found = { query, ...parseSearch(query), forms: new Map(), reviews: new Uint8Array(data.counted), rows: new Uint8Array(data.kind.length) };
   for (const held of data.held.filter(({ isSampled }) => isSampled)) {
     for (let row = data.first[held.review]; row < data.first[held.review + 1]; row++) {
       found.rows[row] = found.categories.includes(data.category[data.kind[row]]);
     }
-    const hits = hitsIn(held, found.pattern);
+    const hits = hitsIn(held, found.patterns);
+    for (const form of new Set(hits.map((hit) => held.folded.slice(...hit)))) found.forms.set(form, (found.forms.get(form) ?? 0) + 1);
     found.reviews[held.review] = hits.length > 0;
     if (hits.length) for (const row of rowsAround(held, hits)) found.rows[row] = 1;
   }

@@ -1,12 +1,14 @@
 // The view is what the reader has chosen. It lives in the address, so it can be sent, and Back works.
 // Users' text enters the page only as text nodes.
 
-const VIEW_KEYS = ["category", "reason", "term", "sentiment", "group", "from", "to", "search", "unit", "quotes"];
+const SIDE_KEYS = ["a_group", "a_from", "a_to", "b_group", "b_from", "b_to"];
+const VIEW_KEYS = ["category", "reason", "term", "sentiment", "group", "from", "to", "lowest", "highest", "search", "unit", "lines", "quotes", ...SIDE_KEYS];
 const isWide = matchMedia("(width > 60rem)");
 const find = (selector) => document.querySelector(selector);
 
 let view = {};
 let shown = {}; // how many items each list shows, where the reader has asked for more
+let isPrinting = false;
 let opener = null; // the key of the button that led to the quotes
 
 function readView() {
@@ -23,7 +25,7 @@ function changeView(change, { inPlace = false } = {}) {
   delete shown.quotes;
 }
 
-const quotesAreOpen = () => (view.quotes ? view.quotes === "open" : isWide.matches);
+const quotesAreOpen = () => data.hasText && (view.quotes ? view.quotes === "open" : isWide.matches);
 const measureOf = () => view.sentiment ?? "all";
 const without = (...keys) => selectionOf(Object.fromEntries(Object.entries(view).filter(([key]) => !keys.includes(key))));
 
@@ -38,8 +40,16 @@ function percent(part, whole) {
 }
 
 const VERBS = { all: "mention", negative: "complain about", positive: "praise", neutral: "are neutral about" };
-const periodName = () => Object.values(UNITS).flatMap(({ periods }) => periods?.list ?? [])
-  .find(({ from, to }) => from === view.from && to === view.to)?.name ?? `${view.from} to ${view.to ?? view.from}`;
+const rangeName = (low, high, open) => (low && high ? (low === high ? low : `${low} to ${high}`) : low ? `${low} ${open[0]}` : `${high} ${open[1]}`);
+const periodName = ({ from, to }) => Object.values(UNITS).flatMap(({ periods }) => periods?.list ?? [])
+  .find((period) => period.from === from && period.to === to)?.name ?? rangeName(from, to, ["or later", "or earlier"]);
+
+/** Which reviews a view keeps to, in words. */
+const limitsOf = (view) => [
+  view.group && `in the group ${isolated(view.group)}`,
+  (view.from || view.to) && `of ${periodName(view)}`,
+  (view.lowest || view.highest) && `rated ${rangeName(view.lowest, view.highest, ["or higher", "or lower"])}`,
+].filter(Boolean).join(" ");
 
 /** What is chosen, in words. */
 function subjectOf(levels = ["reason", "term", "category"]) {
@@ -51,8 +61,7 @@ function subjectOf(levels = ["reason", "term", "category"]) {
 /** What a share is a share of, in words. */
 function wholeOf(count) {
   const isDrawn = view.search?.trim() ? data.searched < data.reviews : data.counted < data.reviews;
-  const limits = [view.group && `in the group ${isolated(view.group)}`, view.from && `of ${periodName()}`, isDrawn && "in a random sample"];
-  const limited = limits.filter(Boolean).join(" ");
+  const limited = [limitsOf(view), isDrawn && "in a random sample"].filter(Boolean).join(" ");
   return limited ? `the ${plural(count, "review")} ${limited}` : `all ${plural(count, "review")}`;
 }
 
@@ -60,6 +69,13 @@ function element(tag, className, ...children) {
   const made = document.createElement(tag);
   made.className = className;
   made.append(...children.filter((child) => child || child === 0));
+  return made;
+}
+
+/** A cell of figures. On a phone, a row is a card in which each cell has its own head. */
+function figure(head, ...children) {
+  const made = element("td", "figure", ...children);
+  made.dataset.head = head;
   return made;
 }
 
@@ -74,13 +90,14 @@ function button(key, className, act, ...children) {
 
 const focusOn = (key, options) => find(`[data-key="${CSS.escape(key)}"]`)?.focus(options);
 
-/** Choosing leads to the quotes. Choosing again undoes the choice. */
+/** Choosing leads to the quotes. Choosing again undoes the choice, and from a reason leads back to its category. */
 function choice(className, change, ...children) {
   const key = `${className} ${Object.entries(change).filter(([, value]) => value)}`;
   const isChosen = Object.entries(change).every(([name, value]) => (view[name] ?? "") === value);
   const made = button(key, className, () => {
-    if (isChosen && quotesAreOpen()) {
-      changeView(Object.fromEntries(Object.keys(change).map((name) => [name, ""])));
+    if (isChosen && (quotesAreOpen() || !data.hasText)) {
+      const undone = change.category && change[className] ? [className] : Object.keys(change);
+      changeView(Object.fromEntries(undone.map((name) => [name, ""])));
       draw();
     } else {
       changeView(change);
