@@ -3,6 +3,11 @@
 import json
 
 import numpy as np
+import pandas as pd
+
+from dilbert_hf import write_report
+from dilbert_hf.report.columns import Columns
+from dilbert_hf.report.mentions import MentionTable
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>{{ 7*7 }}</b> \U0001f600'
 CATEGORIES = ["seat", "staff", "food", "price", "delays", "baggage", "lounge", "refund"]
@@ -84,3 +89,57 @@ def simulated_records(seed, **planted):
         mentions = [(name, "negative", name) for name in names]
         records.append(review(text, "A", *mentions, day=str(day), stars=stars))
     return records
+
+
+def mentions_from(days, complains, stars, names=CATEGORIES, groups=None):
+    """A simulation as the report holds it, which is much quicker than to read records."""
+    reviews, columns = np.nonzero(complains)
+    categories = pd.Categorical.from_codes(columns, names)
+    table = pd.DataFrame({"review": reviews, "category": categories, "sentiment": "negative"})
+    groups = None if groups is None else pd.Series(groups, dtype="category")
+    dates, ratings = pd.Series(days), pd.Series(stars, dtype=float)
+    return MentionTable(table.assign(reason=None), len(days), Columns(groups, dates, ratings))
+
+
+def findings_of(records, tmp_path, **options):
+    (file,) = write_report(records, findings=tmp_path / "findings.json", **options)
+    return json.loads(file.read_text("utf-8"))
+
+
+def batch(count, complaints, hotel="A", category="seat", reason=None, **columns):
+    """Reviews of which exactly so many complain, in a clause that may have a reason."""
+    text = f"We flew home, and the {category} was bad."
+    clause = {"start": 14, "end": len(text), "sentiment": "negative"}
+    bad = review(text, hotel, (category, "negative", category), **columns)
+    bad["clauses"] = [clause | {"category": category, "reason": reason}]
+    return [bad] * complaints + [review("Fine.", hotel, **columns)] * (count - complaints)
+
+
+def monthly(percents, **options):
+    """From January 2022, a hundred reviews a month, of which so many complain."""
+    return [
+        record | {"day": f"{2022 + month // 12}-{1 + month % 12:02}-{1 + n * 11 % 28:02}"}
+        for month, percent in enumerate(percents)
+        for n, record in enumerate(batch(100, percent, **options))
+    ]
+
+
+def shifting_mix(extra=0):
+    """No hotel changes, but for `extra` more complaints in each, while the bad one grows."""
+    return [
+        record
+        for month in range(1, 13)
+        for good, bad, more in [(80, 20, 0) if month <= 6 else (20, 80, extra)]
+        for hotel, count, share, stars in (("Good", good, 0.1, 5), ("Bad", bad, 0.5, 3))
+        for record in batch(
+            count, round(count * (share + more)), hotel, day=f"2023-{month:02}-15", stars=stars
+        )
+    ]
+
+
+def falling_rating():
+    """Complaints of the seat, which cost two stars, go from 10% to 50%; all else costs 0.1."""
+    return [
+        record | {"stars": 4.8 - 0.1 * (at >= 1200) - 2 * ("clauses" in record)}
+        for at, record in enumerate(monthly([10] * 12 + [50] * 12, reason="no room for knees"))
+    ]

@@ -83,12 +83,15 @@ def test_an_analysis_gives_the_same_report_and_reads_nothing_again(
     dilbert, released_files, read_texts, folder, flags
 ):
     released_files("ea38cfa")
-    results = [Path(folder, name) for name in ("aspects.jsonl", "summary.csv", "findings.json")]
+    results = [Path(folder, name) for name in ("aspects.jsonl", "summary.csv")]
     then = [path.read_bytes() for path in results]
+    found = json.loads(Path(folder, "findings.json").read_bytes())
+    del found["sentences"]
     audit = ["--audit", "audit.json"] * (folder == "analysis")
     for given in (flags, [], flags):
         assert "Training" not in dilbert(*ANALYZE, folder, *given, *audit).err
         assert ([path.read_bytes() for path in results], read_texts) == (then, [])
+        assert found.items() <= json.loads(Path(folder, "findings.json").read_bytes()).items()
     term = next(a["term"] for r in json_lines(then[0]) for a in r["aspects"] if a["term"].isalpha())
     Path(folder, "categories.yaml").write_text(f"everything: {{terms: [{term}]}}\nroom:\n")
     dilbert(*ANALYZE, folder)

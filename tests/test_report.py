@@ -3,13 +3,27 @@
 import csv
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import python
-from report_records import FLIGHTS, RECORDS, review, save
+from report_records import (
+    FLIGHTS,
+    RECORDS,
+    batch,
+    falling_rating,
+    findings_of,
+    review,
+    save,
+    shifting_mix,
+)
 
-from dilbert_hf import DilbertError, read_reviews, summarize, write_report
+from dilbert_hf import DilbertError, compare, read_reviews, summarize, write_report
+from dilbert_hf.checking.corrections import LabelChecks, check_category
+from dilbert_hf.data.records import MIXED, Review
+from dilbert_hf.extraction.tables import write_mentions
 from dilbert_hf.report.variants import merge_variants
+from dilbert_hf.workflows.analyzing import Analysis
 
 
 @pytest.mark.parametrize(
@@ -153,9 +167,101 @@ def test_our_own_records_are_read_as_any_others_are(kind, flaw):
 def test_the_first_finding_gives_the_reasons_and_the_last_the_doubts(tmp_path):
     (file,) = write_report(FLIGHTS, findings=tmp_path / "findings.json")
     first, *_, last = json.loads(file.read_text("utf-8"))["sentences"]
-    assert "“seat”, in 40% of all reviews (4 of 10): “cramped” (2)" in first
+    assert "“seat”, in 40% of all reviews (4 of 10): “cramped seat” (2)" in first
     assert "nothing in 10% of all reviews (1 of 10)" in last
     assert "unmeasured" in last
+
+
+def test_the_table_of_mentions_and_the_verdicts_give_the_reports_counts(tmp_path):
+    wide = review("A wide but hard seat", "A", ("seat", "positive", "seat", "hard", "wide"))
+    wide["opinions"][0]["sentiment"] = "negative"
+    dear = review("Tasty, dear food", "A", ("food", "positive", "food", "Tasty", "dear"))
+    dear["opinions"][1] |= {"sentiment": "negative", "category": "price"}
+    unsure = review("Rude crew", "A", ("crew", None, "staff", "Rude"))
+    unsure["opinions"][0] |= {"sentiment": "negative", "category": None}
+    both = batch(1, 1, reason="too hard")[0]
+    both["clauses"].append(both["clauses"][0] | {"category": "price", "reason": "poor value"})
+    nothing = review("Nothing", "A", (None, "negative", "seat", "Nothing"))
+    records = [{"id": n, **x} for n, x in enumerate([*FLIGHTS, wide, dear, unsure, both, nothing])]
+    write_mentions(save(records, tmp_path / "aspects.jsonl"), tmp_path / "mentions.csv")
+    table = pd.read_csv(tmp_path / "mentions.csv")
+    verdicts = pd.DataFrame([Review.from_dict(record).verdicts() for record in records])
+    summary = summarize(records).query("level == 'category'").set_index("category")
+    complaints = summary["negative_reviews"].to_dict()
+    assert complaints == {
+        "seat": 6,
+        "price": 2,
+        "staff": 1,
+        "app": 1,
+        "other": 1,
+        "overall": 1,
+        "food": 0,
+    }
+    assert verdicts.isin(["negative", MIXED]).sum().to_dict() == complaints
+    negative = table.query("sentiment == 'negative'").groupby("category")["id"].nunique()
+    assert negative.to_dict() | {"food": 0} == complaints
+    for counts in (verdicts.count(), table.groupby("category")["id"].nunique()):
+        assert counts.to_dict() == summary["reviews"].to_dict()
+    assert table[["category", "reason"]].dropna().to_numpy().tolist() == [
+        *(["seat", "too hard"], ["price", "poor value"])
+    ]
+
+
+def test_two_groups_are_told_apart_only_where_chance_cannot_explain_the_gap():
+    records = batch(200, 78, "A") + batch(200, 92, "B") + batch(200, 34, "C")
+    alike, apart = (compare(records, "A", other, by="hotel").loc["seat"] for other in "BC")
+    assert (alike["first"], alike["second"], alike["beyond_chance"]) == (0.39, 0.46, False)
+    assert alike["p_value"] == pytest.approx(0.19, abs=0.005)
+    assert alike["low"] < 0 < alike["high"]
+    assert apart["beyond_chance"]
+    assert apart["low"] < -0.22 < apart["high"] < 0
+    assert compare(records, "A", by="hotel").attrs["reviews"] == (200, 400)
+    more = compare([*records, *batch(1, 1, "C", "food")], "A", "B", by="hotel").loc["seat"]
+    assert more["p_value"] == pytest.approx(2 * alike["p_value"])
+    assert more["high"] > alike["high"]
+
+
+def test_two_periods_are_compared_and_the_parts_of_the_rating_add_up():
+    table = compare(falling_rating(), "2022", ("2023Q1", None), date="day", rating="stars")
+    assert table.attrs == {"reviews": (1200, 1200), "ratings": pytest.approx((4.6, 3.7))}
+    assert list(table.index) == ["seat", "(remainder)"]
+    assert table["rating_change"].sum() == pytest.approx(-0.9)
+    assert compare(shifting_mix(), (None, "2023-06"), date="day", by="hotel").loc["seat", "mix"]
+    for side, cause in [("Ritz", "no value of `by`"), ("1999", "no reviews are left")]:
+        with pytest.raises(DilbertError, match=cause):
+            compare(shifting_mix(), side, date="day", by="hotel")
+
+
+@pytest.mark.parametrize("is_random", [True, False])
+def test_labels_give_the_accuracy_and_a_random_sample_corrects_the_count(tmp_path, is_random):
+    true, found = np.arange(100) < 25, (np.arange(100) >= 5) & (np.arange(100) < 45)
+    check = check_category("seat", true, found, 0.4 if is_random else None)
+    checks, page = LabelChecks(100, 100 * is_random, [check]), tmp_path / "report.html"
+    write_report(batch(200, 80), page, _checks=checks, _made_by="the tagger <general>")
+    text = " ".join(page.read_text("utf-8").split())
+    assert "made by the tagger &lt;general&gt;" in text
+    assert "50% of the complaints that it counted were right and 80% of the true" in text
+    assert "unmeasured" not in text
+    assert ('data-head="corrected"> 50 ' in text, "not drawn at random" in text) == (
+        is_random,
+        not is_random,
+    )
+    (row,) = findings_of(batch(200, 80), tmp_path, _checks=checks)["labels"]["categories"]
+    assert (row["precision"]["of"], (row["corrected"] or {}).get("share")) == (
+        40,
+        is_random * 0.25 or None,
+    )
+
+
+def test_a_notebook_shows_the_findings_as_text(tmp_path):
+    shown = Analysis(*[tmp_path] * 4, findings_of(RECORDS, tmp_path))._repr_html_()
+    assert "<li>Reviewers complain most about “rooms”" in shown
+    assert "&lt;u&gt;service" in shown
+
+
+def test_records_without_any_text_are_refused(tmp_path):
+    with pytest.raises(DilbertError, match="none of the records has any text"):
+        write_report([review("", "A")], tmp_path / "report.html")
 
 
 def test_the_report_needs_no_torch(tmp_path):

@@ -1,16 +1,29 @@
 """The page, in headless Chromium."""
 
+import csv
+import json
 import os
 import random
+import re
 import shutil
 
 import numpy as np
 import pytest
 from helpers import ROOT
 from playwright.sync_api import sync_playwright
-from report_records import FLIGHTS, RECORDS, review, save, simulated_records
+from report_records import (
+    FLIGHTS,
+    RECORDS,
+    batch,
+    falling_rating,
+    monthly,
+    review,
+    save,
+    shifting_mix,
+    simulated_records,
+)
 
-from dilbert_hf import summarize
+from dilbert_hf import compare, summarize
 
 PHONE = {"width": 360, "height": 640}
 
@@ -92,13 +105,13 @@ def test_any_bar_leads_to_its_quotes(opened):
     assert texts(page, "#terms .name") == texts(page, "mark") == ["staff"]
 
 
-def test_each_category_has_its_reasons_with_counts_and_quotes(opened):
+def test_without_reasons_each_category_has_its_wordings_with_counts_and_quotes(opened):
     page = opened(FLIGHTS)
-    assert set(texts(page, "#why .name")) == {"seat", "staff", "app", "other", "overall"}
-    assert texts(page, "#why .reason")[:3] == ["cramped 3", "hard 1", "no legroom 1"]
+    assert set(texts(page, "#why .name bdi")) == {"seat", "staff", "app", "other", "overall"}
+    assert texts(page, "#why .reason")[:3] == ["cramped seat 2", "hard seat 1", "no legroom 1"]
     choose(page, "#why .reason", "cramped")
-    assert sorted(texts(page, "mark.opinion")) == ["Cramped", "cramped", "very tight"]
-    assert texts(page, "#variants") == ["Counted together: cramped; very tight"]
+    assert sorted(texts(page, "mark.opinion")) == ["Cramped", "cramped"]
+    assert texts(page, "#variants") == [""]
     choose(page, "#why .reason", "crashing")
     assert texts(page, "blockquote") == ["Keeps crashing."]
     trust = texts(page, "#trust")[0]
@@ -110,7 +123,7 @@ def test_a_search_has_its_own_counts_and_marks_the_word(opened):
     page = opened([*FLIGHTS, review("المقعد ضَيِّق جدا", "A"), review("座位很小", "A")])
     for words, count, marked in [
         ("legroom", 2, ["leg room", "legroom"]),
-        ("leg  room", 2, ["leg room", "legroom"]),
+        ("leg  room", 2, ["", "leg", "legroom", "room"]),
         ("ice", 1, ["ice"]),
         ("CAFE", 1, ["café"]),
         ("sérvice", 1, ["service"]),
@@ -145,7 +158,7 @@ def test_a_searched_word_takes_its_own_sentiment_before_that_of_its_sentence(ope
 
 def test_the_selection_lives_in_the_address_and_back_works(opened):
     page = opened(FLIGHTS, "--by", "hotel")
-    page.select_option("#group", "A")
+    page.select_option("[data-view=group]", "A")
     page.locator("#search").press_sequentially("cramped")
     settle(page)
     address, before = page.url, figures(page)
@@ -153,11 +166,11 @@ def test_the_selection_lives_in_the_address_and_back_works(opened):
     page.goto("about:blank")
     page.go_back()
     settle(page)
-    controls = [page.input_value(control) for control in ("#group", "#search")]
+    controls = [page.input_value(control) for control in ("[data-view=group]", "#search")]
     assert (controls, figures(page)) == (["A", "cramped"], before)
     page.go_back()
     page.wait_for_selector("#figures:not(:has-text('cramped'))")
-    assert [page.input_value(control) for control in ("#group", "#search")] == ["A", ""]
+    assert [page.input_value(control) for control in ("[data-view=group]", "#search")] == ["A", ""]
     sent = page.context.new_page()
     sent.goto(address)
     settle(sent)
@@ -170,9 +183,9 @@ def test_the_selection_lives_in_the_address_and_back_works(opened):
 def test_negative_compares_the_groups_complaints(opened):
     page = opened(FLIGHTS, "--by", "hotel")
     choose(page, "#why .bar", "seat")
-    assert texts(page, "#groups .bar .figure:last-child") == ["3 75%", "2 33%"]
+    assert texts(page, "#groups .bar .figure:last-child") == ["2 33%", "3 75%"]
     choose(page, "#sentiments button", "negative")
-    assert texts(page, "#groups .bar .figure") == ["3 75%", "1 17%"]
+    assert texts(page, "#groups .bar .figure") == ["1 17%", "3 75%"]
     assert texts(page, "#groups h2") == ["Reviews that complain about “seat”, by hotel"]
     assert texts(page, "#groups .tag") == ["small"] * 2
 
@@ -190,7 +203,7 @@ def test_findings_lead_to_the_timeline_and_the_costs(opened):
     shift = {"refund": lambda t: np.where(t < 0.5, 0.05, 0.25)}
     records = simulated_records(0, shift=shift, costs={"staff": 1.5})
     page = opened(records, "--date", "day", "--rating", "stars")
-    assert len(timeline(page)[1]) == 8
+    assert (len(texts(page, "#legend button")), next(iter(timeline(page)[1]))) == (8, "staff")
     page.locator("#findings li", has_text="Complaints about “refund” rose").locator("a").click()
     page.wait_for_selector("#figures:has-text('refund')")
     assert 0 <= page.locator("#changes").bounding_box()["y"] < 200
@@ -198,19 +211,19 @@ def test_findings_lead_to_the_timeline_and_the_costs(opened):
     shares = summarize(records, by="day").query("level == 'category' and category == 'refund'")
     shares = shares.set_index("group")["share"]
     months, lines = timeline(page)
-    assert lines == {"complain": pytest.approx([100 * shares.get(m, 0) for m in months], abs=0.01)}
+    assert lines["complain"] == pytest.approx([100 * shares.get(m, 0) for m in months], abs=0.01)
 
     page.click("#changes summary")
     choose(page, "#periods button", "2023-05")
     assert "reviews of 2023-05" in figures(page)
     assert {text.split(" · ")[2][:7] for text in texts(page, "cite")} == {"2023-05"}
-    page.locator("#findings li", has_text="largest loss").locator("a").click()
+    page.locator("#findings li", has_text="at stake").locator("a").click()
     page.wait_for_selector("#figures:has-text('staff')")
     assert "association" in page.inner_text("#costs")
     assert texts(page, "#costs td")[0] == "staff"
     assert len(texts(page, "#costs .tag")) == 7
     page.emulate_media(media="print")
-    assert [page.is_visible(x) for x in ("#search", "#costs canvas", "#quotes")] == [0, 1, 1]
+    assert [page.is_visible(x) for x in ("#search", "#costs table", "#quotes")] == [0, 1, 1]
 
 
 def test_quotes_are_counted_and_more_can_be_seen(opened):
@@ -286,7 +299,7 @@ def test_spans_alone_and_no_spans_at_all(opened):
     assert "talk most about" in page.inner_text("#findings")
     empty = [RECORDS[-1] | {"day": "2024-01-05", "stars": 3}]
     page = opened(empty, "--by=hotel", "--date=day", "--rating=stars")
-    assert "1 review · 0 mentions" in page.inner_text("#totals")
+    assert "1 review · 5 January 2024" in page.inner_text("#totals")
     assert summarize(empty).empty
 
 
@@ -314,3 +327,157 @@ def test_the_page_keeps_to_its_size_and_says_what_it_leaves_out(
         page.click("#figures a")
         page.wait_for_selector("#figures:has-text('1 of all 4,000 reviews')")
         assert texts(page, "mark") == ["rare"]
+
+
+def test_a_reason_leads_to_its_clause_and_a_second_click_back_to_its_category(opened):
+    verdicts = batch(9, 9, category="overall")
+    page = opened([*batch(10, 6, reason="no room for knees"), *batch(2, 2), *verdicts])
+    assert "complain most about “seat”" in texts(page, "#findings li")[0]
+    assert texts(page, "#why .name") == ["seat", "overall verdicts on the whole"]
+    assert texts(page, "#why .reasons")[0] == "no room for knees 6no reason found in 25%"
+    choose(page, "#why .reason", "knees")
+    marked = page.locator("blockquote").first.locator("mark.clause").all_text_contents()
+    assert "".join(marked) == "and the seat was bad."
+    choose(page, "#why .reason", "knees")
+    assert figures(page).startswith("8 of all 21 reviews (38%) complain about “seat”.")
+
+
+def test_a_search_keeps_a_number_whole_needs_all_its_words_and_shows_its_rule(opened):
+    lines = "Paid $1,000.|Paid $1 of 1,000|Paid $1,000,000|The app|Approved|"
+    lines += "Claim was denied|Denied claims|A claim"
+    page = opened([review(line, "A") for line in lines.split("|")])
+    for words, count, rule in [
+        ("$1,000", 1, "exactly “$1,000”"),
+        ("app", 2, "a word that starts with “app”. Found app"),
+        ('"app"', 1, "exactly “app”"),
+        ("denied claim", 2, "“denied” and a word that starts with “claim”"),
+        ('"denied claims", approved', 2, "exactly “denied claims”, or a word"),
+    ]:
+        search(page, words)
+        assert figures(page).startswith(f"{count} of all 8 reviews"), words
+        assert rule in figures(page)
+
+
+def test_an_episode_is_shaded_its_peak_is_in_view_and_the_chosen_lines_are_kept(opened):
+    peak = batch(14, 10, day="2022-08-15")
+    records = [x for x in monthly([8] * 5 + [50] * 4 + [8] * 9) if x["day"][:7] != "2022-08"]
+    page = opened([*records, *peak, *batch(1, 1, "A", "food", day="2022-01-01")], "--date=day")
+    page.select_option("#unit", "month")
+    top, shaded = page.evaluate("""() => {
+        const { scales: { x, y }, ctx } = Chart.getChart(document.querySelector("#changes canvas"));
+        const row = ctx.getImageData(0, y.top + 5, ctx.canvas.width, 1).data;
+        return [y.max, [2, 6, 12].map((at) => row[4 * Math.round(x.getPixelForValue(at)) + 3] > 0)];
+    }""")
+    assert top >= max(timeline(page)[1]["seat"]) > 71
+    assert shaded == [False, True, False]
+    choose(page, "#legend button", "seat")
+    page.reload()
+    settle(page)
+    assert list(timeline(page)[1]) == ["food"]
+
+    page.set_viewport_size(PHONE)
+    page.locator("#episodes a").press("Enter")
+    assert "reviews of 2022-06-01 to 2022-09-28" in figures(page)
+    page.keyboard.press("Escape")
+    page.locator("#findings a").first.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "evidence"
+    assert 0 < page.locator("blockquote").first.bounding_box()["y"] < PHONE["height"]
+
+
+def test_the_pages_comparison_is_that_of_python(opened):
+    shift = {"refund": lambda t: np.where(t < 0.5, 0.05, 0.25)}
+    records = simulated_records(0, count=600, shift=shift, costs={"refund": 2})
+    page = opened(records, "--date=day", "--rating=stars")
+    for key, day in {"a_to": "2022-09-30", "b_from": "2023-02-01", "b_to": "2023-11-30"}.items():
+        page.fill(f"[data-view={key}]", day)
+    page.reload()
+    settle(page)
+    table = compare(records, (None, "2022-09"), ("2023-02", "2023-11"), date="day", rating="stars")
+    assert set(table["beyond_chance"].dropna()) == {True, False}
+
+    def numbers(name):
+        text = page.locator("#gaps tr", has_text=name).inner_text().replace("−", "-")
+        return text, list(map(float, re.findall(r"-?\d+\.?\d*", text)))
+
+    for name, row in table.iloc[:-1].iterrows():
+        text, (*shares, part) = numbers(name)
+        assert shares[:2] == pytest.approx([100 * row["first"], 100 * row["second"]], abs=0.51)
+        assert shares[2:] == pytest.approx(list(100 * row[["gap", "low", "high"]]), abs=0.051)
+        assert part == pytest.approx(row["rating_change"], abs=0.0051)
+        assert ("more than chance" in text) == row["beyond_chance"]
+    parts = table["rating_change"]
+    assert numbers("remainder")[1] == pytest.approx([parts.iloc[-1]], abs=0.0051)
+    assert numbers("whole gap")[1] == pytest.approx([parts.sum()], abs=0.0051)
+
+
+def test_the_page_compares_groups_and_calls_a_mix_a_mix(opened):
+    page = opened(shifting_mix(), "--date=day", "--by=hotel")
+    page.goto(f"{page.url}#a_to=2023-06-30")
+    page.wait_for_selector("#sides:has-text('B is the 600 other reviews')")
+    assert texts(page, "#gaps .tag") == ["mix of groups"]
+    page.fill("[data-view=a_to]", "")
+    page.select_option("[data-view=a_group]", "Good")
+    assert texts(page, "#gaps td")[:3] == ["seat more than chance", "10%", "50%"]
+
+
+def test_a_selection_by_rating_and_dates_downloads_as_a_safe_csv(opened):
+    risky = review('=HYPERLINK("x") seat,\nawful', "A", ("seat", "negative", "seat"))
+    records = [*falling_rating()[::7], risky | {"day": "2022-03-05", "stars": 1}]
+    records = [{"id": f"@{n}", **x} for n, x in enumerate(records)]
+    page = opened(records, "--date=day", "--rating=stars")
+    page.select_option("[data-view=highest]", "2.8")
+    page.fill("[data-view=from]", "2022-03-01")
+    page.fill("[data-view=to]", "2022-06-30")
+    choose(page, "#why .bar", "seat")
+    with page.expect_download() as download:
+        page.click("#download")
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as lines:
+        rows = list(csv.DictReader(lines))
+    wanted = [x for x in records if x["stars"] < 3 and "2022-03" < x["day"] < "2022-07"]
+    assert [(x["id"], x["date"]) for x in rows] == [(f"'{x['id']}", x["day"]) for x in wanted]
+    assert figures(page).startswith(f"{len(rows)} of the {len(rows)} reviews of 2022-03-01 to")
+    assert [rows[0][key] for key in ("rating", "reason", "quote")] == [
+        *("2.8", "no room for knees", "We flew home, and the seat was bad.")
+    ]
+    assert rows[-1]["quote"] == f"'{risky['text']}"
+
+
+def test_the_memo_is_one_printed_sheet_and_nothing_is_cut_from_the_rest(opened):
+    shift = {"refund": lambda t: np.where(abs(t - 0.3) < 0.1, 0.5, 0.05), "food": lambda t: t / 2}
+    records = simulated_records(0, shift=shift, costs={"refund": 2, "food": 2})
+    records = [
+        x | {"hotel": f"h{96 - n % 97 if n < 970 else n % 3}"} for n, x in enumerate(records)
+    ]
+    page = opened(records, "--date=day", "--rating=stars", "--by=hotel")
+    assert sorted(texts(page, "#groups .name bdi")[:3]) == ["h0", "h1", "h2"]
+    lines = "%0A".join(texts(page, "#legend button"))
+    page.goto(f"{page.url}#lines={lines}")
+    page.click("#changes summary")
+    page.set_viewport_size({"width": 688, "height": 900})  # an A4 sheet within its margins
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert len(texts(page, "#groups .bar:visible")) == 97
+    assert len(texts(page, "#periods th")) == 11
+    clipped = "all => all.filter(x => x.scrollWidth > x.clientWidth + 1).map(x => x.textContent)"
+    assert page.locator("html, section, table, td, th").evaluate_all(clipped) == []
+    assert page.locator("#overview canvas").is_visible()
+    page.add_style_tag(content="main, #controls { display: none }")
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
+
+
+def test_a_page_without_text_holds_no_word_of_a_review_and_the_other_says_so(
+    opened, dilbert, tmp_path
+):
+    said = review("Quill was rude.", "A", ("Quill", "negative", "staff", "rude"))
+    records = [{"id": "Quill-1", **said}, *batch(40, 20, reason="Quill was rude")] * 2
+    findings = tmp_path / "findings.json"
+    page = opened(records, "--no-text", "--findings", findings)
+    assert texts(page, "#why .bar") == ["seat40 49%40 49%", "staff2 2.4%2 2.4%"]
+    choose(page, "#why .bar", "staff")
+    assert not any(map(page.is_visible, ("#evidence", "#search", "#download", "#terms")))
+    unpacked = page.evaluate("JSON.stringify([data.about, data.held, data.sample, data.extra])")
+    assert "quill" not in (page.content() + unpacked + findings.read_text("utf-8")).lower()
+    assert json.loads(unpacked)[1:] == [[], [], []]
+    command = "report", tmp_path / "aspects.jsonl", "--output", tmp_path / "other.html"
+    assert "holds the reviews' text" in dilbert(*command).err
+    assert "holds the reviews' text" not in dilbert(*command, "--no-text").err

@@ -48,7 +48,9 @@ def _mention_rows(review: Review) -> Iterator[dict[str, Any]]:
     for mention, statements in groupby(review.statements(), key=lambda said: said.mention):
         alike: dict[tuple[str | None, ...], list[str]] = {}
         for _, opinion, category, sentiment, clause, _ in statements:
-            wordings = alike.setdefault((category, sentiment, clause and clause.reason), [])
+            wordings = alike.setdefault(
+                (category, sentiment, clause.reason if clause else None), []
+            )
             wordings += [opinion.text] if opinion else []
         for (category, sentiment, reason), wordings in alike.items():
             cells = mention.marked.to_dict()

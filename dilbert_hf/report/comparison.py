@@ -118,14 +118,14 @@ def standouts(mentions: MentionTable) -> list[Standout]:
     found = []
     for category, reviews in mentions.complaints.items():
         hits = np.bincount(codes[reviews], minlength=len(names))
-        for at in tested:
-            own, rest = (hits[at], sizes[at]), (len(reviews) - hits[at], total - sizes[at])
-            shares = float(own[0] / own[1]), float(rest[0] / rest[1])
-            if abs(shares[0] - shares[1]) < 0.01:
-                continue
-            p_value = _p_value(*own, *rest) * len(tested) * len(mentions.complaints)
-            if p_value < _GROUP_ALARM:
-                found.append(Standout(names[at], category, *shares, int(sizes[at]), p_value))
+        shares, others = hits / sizes, (len(reviews) - hits) / (total - sizes).clip(1)
+        # The exact test is slow, and finds nothing within two standard errors.
+        error = np.sqrt(np.minimum(others, 1 - others) / 2 / sizes)
+        for at in tested[(abs(shares - others) >= np.maximum(0.01, 2 * error))[tested]]:
+            p_value = _p_value(hits[at], sizes[at], len(reviews) - hits[at], total - sizes[at])
+            if (p_value := p_value * len(tested) * len(mentions.complaints)) < _GROUP_ALARM:
+                figures = float(shares[at]), float(others[at]), int(sizes[at]), p_value
+                found.append(Standout(names[at], category, *figures))
     return sorted(found, key=lambda x: (x.p_value, -abs(x.share - x.others)))
 
 
@@ -158,13 +158,12 @@ def _p_value(hits: int, size: int, other_hits: int, other_size: int) -> float:
 
 def _members(side: Side, columns: Columns) -> Flags:
     groups, dates = columns.groups, columns.dates
-    is_range = isinstance(side, tuple | list)
-    if groups is not None and not is_range and str(side) in groups.cat.categories:
+    if groups is not None and str(side) in groups.cat.categories:
         return (groups == str(side)).to_numpy()
     if dates is None:
         raise DilbertError(f"{side!r} is no value of `by`, and a period needs `date`")
     try:
-        start, end = side if is_range else (side, side)
+        start, end = side if isinstance(side, tuple | list) else (side, side)
         after = dates >= (pd.Period(str(start)).start_time if start else dates.min())
         return (
             after & (dates <= (pd.Period(str(end)).end_time if end else dates.max()))

@@ -18,7 +18,7 @@ _MOST_CATEGORIES = 30  # bounds the memory of the regression
 
 @dataclass(frozen=True)
 class StarCost:
-    """A loss is positive. The intervals of all categories hold together 95 times in 100."""
+    """A loss is positive. The intervals of all categories hold together 99 times in 100."""
 
     category: str
     stars: float
@@ -69,7 +69,7 @@ def star_costs(mentions: MentionTable) -> list[StarCost]:
             stars, count = float(fit.params[place]), int(flags.sum())
             # The error is known only as well as the smaller side allows.
             freedom = min(count, len(flags) - count) - 1
-            margin = float(fit.bse[place] * stdtrit(freedom, 1 - 0.025 / len(complaints)))
+            margin = float(fit.bse[place] * stdtrit(freedom, 1 - 0.005 / len(complaints)))
             average = stars * count / len(flags)
             costs.append(StarCost(category, stars, stars - margin, stars + margin, count, average))
     return sorted(costs, key=lambda cost: -cost.stars)

@@ -22,10 +22,10 @@ _CELLS, _LAST_DAYS = 150, 14  # where a stretch may begin, before its edges are 
 _FEWEST_REVIEWS, _FEWEST_HITS = 10, 5
 _PRICE_OF_A_CUT = 6  # in deviance
 _HIGH, _LEAST_RISE = 1.4, 0.01  # times the usual share, and above it
-_LASTING = 1 / 3  # of the reviews; so much at either end is a new level, not an episode
+_LASTING = 1 / 3  # of the reviews; so much at either end, or half the time, is no episode
 # Squared z-scores, set by simulation, since the stretches are chosen to stand out. A category's
 # first episode must reach the higher one, which also grows with the number of categories.
-_FIRST_SCORE, _FURTHER_SCORE = 22, 14
+_FIRST_SCORE, _FURTHER_SCORE = 22, 18
 _WANDERING_MARGIN = 1.5  # it is estimated roughly, from a few dozen periods
 _FEWEST_PAIRS = 9
 _MEDIAN_OF_CHI_SQUARED, _ERROR_OF_THAT_MEDIAN = 0.455, 2.33
@@ -80,7 +80,7 @@ def find_episodes(mentions: MentionTable) -> list[Episode]:
     episodes = []
     for category, hits, variances in zip(mentions.complaints, rows, wandering, strict=True):
         noise = list(zip(periods, variances, strict=True))
-        found = list(_candidates(hits, totals, _cuts(hits, totals, noise)))
+        found = list(_candidates(hits, totals, days, _cuts(hits, totals, noise)))
         # What is usual was chosen for being low, so the first must stand out from all other days.
         scores = (_score(hits, totals, x.days, x.others, noise) for x in found)
         if max(scores, default=0) < _FIRST_SCORE + 2 * np.log(len(rows)):
@@ -159,7 +159,9 @@ def _cuts(hits: _Counts, totals: _Counts, noise: _Noise) -> list[int]:
     return cuts
 
 
-def _candidates(hits: _Counts, totals: _Counts, cuts: list[int]) -> Iterator[_Candidate]:
+def _candidates(
+    hits: _Counts, totals: _Counts, dates: pd.DatetimeIndex, cuts: list[int]
+) -> Iterator[_Candidate]:
     """Each run of high stretches. A deep dip between two peaks parts them."""
     counts, sizes = (np.diff(np.r_[0, each.cumsum()][cuts]) for each in (hits, totals))
     levels = counts / sizes
@@ -167,18 +169,26 @@ def _candidates(hits: _Counts, totals: _Counts, cuts: list[int]) -> Iterator[_Ca
     rim = np.minimum(np.maximum.accumulate(levels), np.maximum.accumulate(levels[::-1])[::-1])
     is_dip = (levels < np.r_[0, levels[:-1]]) & (levels < np.r_[levels[1:], 0])
     is_high = _is_high(levels, low) & ~(is_dip & _is_high(rim, levels))
+    # A stretch that is high by chance must not lengthen the episode beside it.
+    is_high &= _deviance(counts, sizes, counts[~is_high].sum(), sizes[~is_high].sum()) > _FURTHER_SCORE
     usual = cuts[0] + np.flatnonzero(np.repeat(~is_high, np.diff(cuts)))
     for first, last in list(pairwise(np.flatnonzero(np.diff(np.r_[0, is_high, 0]))))[::2]:
-        is_at_an_end = first == 0 or last == len(levels)
-        if is_at_an_end and sizes[first:last].sum() > _LASTING * totals.sum():
-            yield from _candidates(hits, totals, cuts[first : last + 1])
+        days, peak = slice(cuts[first], cuts[last]), float(levels[first:last].max())
+        is_long = dates[days.stop - 1] - dates[days.start] > (dates[-1] - dates[0]) / 2
+        is_long |= totals[days].sum() > _LASTING * totals.sum()
+        if is_long and (first == 0 or last == len(levels)):
+            yield from _candidates(hits, totals, dates, cuts[first : last + 1])
         else:
-            days, peak = slice(cuts[first], cuts[last]), float(levels[first:last].max())
             yield _Candidate(days, peak, usual, np.r_[cuts[0] : days.start, days.stop : cuts[-1]])
 
 
 def _is_high(share: Any, usual: Any) -> Any:
     return (share >= _HIGH * usual) & (share >= usual + _LEAST_RISE)
+
+
+def _deviance(hits: Any, total: Any, other_hits: Any, other_total: Any) -> Any:
+    apart = log_likelihood(hits, total) + log_likelihood(other_hits, other_total)
+    return 2 * (apart - log_likelihood(hits + other_hits, total + other_total))
 
 
 def _score(hits: _Counts, totals: _Counts, days: slice, others: _Counts, noise: _Noise) -> float:
@@ -187,7 +197,7 @@ def _score(hits: _Counts, totals: _Counts, days: slice, others: _Counts, noise: 
     counts, sizes = (np.array([each[side].sum() for side in sides]) for each in (hits, totals))
     if counts[0] < _FEWEST_HITS or sizes[1] < FEW_REVIEWS or not _is_high(*counts / sizes):
         return 0
-    deviance = 2 * (log_likelihood(counts, sizes).sum() - log_likelihood(counts.sum(), sizes.sum()))
+    deviance = _deviance(counts[0], sizes[0], counts[1], sizes[1])
     squared = np.diff(special.logit((counts + 0.5) / (sizes + 1)))[0] ** 2
 
     def lumpiness(periods: _Counts) -> float:

@@ -45,13 +45,14 @@ def render_page(
     mentions, table = found.mentions, found.mentions.table
     latest = latest_day(mentions.columns.dates)
     usual = found.rating_change.since if found.rating_change else latest and f"{latest:%Y-%m-%d}"
+    leading = [x.category for x in found.episodes] + [x.category for x in found.priorities]
     data = pack(mentions, texts, _DATA_BYTES) | {
         "reviews": mentions.review_count,
         "fewReviews": FEW_REVIEWS,
         "vague": VAGUE,
         "hasReasons": mentions.has_reasons,
         "groupsAreMonths": mentions.columns.groups_are_months,
-        "leading": list(dict.fromkeys(x.category for x in (*found.episodes, *found.priorities))),
+        "leading": list(dict.fromkeys(leading)),
         "episodes": list(map(asdict, found.episodes)),
         "costs": {cost.category: cost.stars for cost in found.costs},
         "comparing": {

@@ -26,7 +26,7 @@ class Priority:
     @property
     def at_stake(self) -> float | None:
         """What it now takes from the average rating."""
-        return self.cost and self.now * max(0, self.cost.stars)
+        return self.now * max(0, self.cost.stars) if self.cost else None
 
 
 def latest_day(dates: pd.Series | None) -> pd.Timestamp | None:

@@ -82,7 +82,7 @@ def _on_time(found: Findings) -> Iterator[Sentence]:
         if alike := [x for x in (named if named or by_category else changes) if x.rose == rose]:
             yield _on_changes(found.mentions, alike)
     if not (found.changes or found.episodes):
-        text = "No wave of complaints, and no lasting change in a category, stands out from chance."
+        text = "No wave of complaints or lasting change in a category stands out from the noise."
         if not can_compare(found.mentions.columns.dates):
             text = "The reviews are too few, or too close in time, to tell what changed."
         yield Sentence(text, link(at="changes"))
@@ -156,8 +156,8 @@ def _on_rating(found: Findings, change: Change) -> Iterator[Sentence]:
     parts = {x: part for x, part in found.rating_parts.items() if x in sure and part / whole > 0.05}
     if leading := sorted(parts, key=lambda name: -abs(parts[name]))[:_NAMED]:
         shares = listed([f"{quoted(name)} ({abs(parts[name]):.2f})" for name in leading])
-        text += f" Part of that {abs(whole):.2f} goes with {'fewer' if change.rose else 'more'} "
-        text += f"complaints about {shares}."
+        text += f" Part of that goes with {'fewer' if change.rose else 'more'} complaints about "
+        text += f"{shares}."
     if found.rating_parts.get(REMAINDER, 0) / whole > 0.5:
         text += " The named complaints account for under half of it."
     if (since := latest_day(columns.dates)) is not None and since > pd.Timestamp(change.since):

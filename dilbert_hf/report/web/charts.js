@@ -33,11 +33,11 @@ const valueOf = (line, value) => (Number.isNaN(value) ? "–" : line.axis === "y
 
 /** The first line's episodes are shaded from top to bottom. Each line's also have a strip above. */
 const shading = (periods, lines) => ({
-  beforeDatasetsDraw({ ctx, chartArea: { top, left, width, height } }) {
+  beforeDatasetsDraw({ ctx, scales: { x }, chartArea: { top, left, width, height } }) {
     const edgeOf = (day) => {
       const at = Math.max(0, periods.findLastIndex(({ from }) => dayOf(from) <= day));
       const [from, to] = [dayOf(periods[at].from), dayOf(periods[at].to) + 1];
-      return left + (width * (at + Math.min(1, (day - from) / (to - from)))) / periods.length;
+      return left + (width * Math.max(0, at - x.min + Math.min(1, (day - from) / (to - from)))) / (periods.length - x.min);
     };
     lines.filter(({ episodes }) => episodes.length).forEach(({ episodes, colour }, place) => {
       for (const { start, end } of episodes) {
@@ -55,7 +55,7 @@ const shading = (periods, lines) => ({
 /** Returns what the reader must know about its points. */
 function drawChart(section, periods, lines, printedHeight, onClick) {
   const sizes = lines[0]?.points.map(({ of }) => of).filter(Boolean) ?? [];
-  const fewest = sizes.filter((size) => size < FEWEST_DRAWN).length < sizes.length / 2 ? FEWEST_DRAWN : 1;
+  const fewest = sum(sizes.filter((size) => size < FEWEST_DRAWN)) < sum(sizes) / 5 ? FEWEST_DRAWN : 1;
   const datasets = lines.map(({ name, colour, axis, points }) => {
     const isSmall = (at) => points[at].of < data.fewReviews;
     return {
@@ -87,7 +87,7 @@ function drawChart(section, periods, lines, printedHeight, onClick) {
       interaction: { mode: "index", intersect: false },
       onClick: (_, [point]) => point && onClick?.(periods[point.index]),
       scales: {
-        x: { offset: true, grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 16 } },
+        x: { min: Math.max(0, lines[0]?.points.findIndex(({ of }) => of >= fewest) ?? 0), offset: true, grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 16 } },
         ...data.stars && { rating: { ...stacked("rating", 1.2), offset: true, ticks: { maxTicksLimit: 5, autoSkip: false } } },
         y: { ...stacked("share of reviews", 2), beginAtZero: true, ticks: { maxTicksLimit: 7, callback: (share) => `${number(share)}%` } },
       },
@@ -108,10 +108,11 @@ function drawChart(section, periods, lines, printedHeight, onClick) {
     + (sizes.some((size) => size < fewest) ? ` Periods of under ${fewest} reviews are not drawn.` : "");
 }
 
-/** The usual unit, or a shorter one if that would flatten an episode. */
+/** The usual unit, or a shorter one if that would flatten the category's largest episode, or one that lasts. */
 function unitFor(category) {
   const last = data.day.reduce((a, b) => Math.max(a, b));
-  const days = Math.min(...data.episodes.filter((each) => each.category === category).map(({ start, end }) => (end ? dayOf(end) : last) - dayOf(start) + 1));
+  const own = data.episodes.filter((each) => each.category === category).sort((a, b) => b.reviews - a.reviews);
+  const days = Math.min(...own.filter(({ end }, at) => !at || !end).map(({ start, end }) => (end ? dayOf(end) : last) - dayOf(start) + 1));
   const longestFirst = units.offered.slice(0, units.offered.indexOf(units.usual) + 1).reverse().filter((unit, at) => !at || periodsBy(unit).list.length <= 200);
   return longestFirst.find((unit) => UNITS[unit].start(1) - UNITS[unit].start(0) <= days) ?? longestFirst.at(-1);
 }

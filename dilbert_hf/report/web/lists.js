@@ -97,9 +97,9 @@ function drawTerms() {
 function drawGroups() {
   const groups = tally(without("group"), data.about.group.names.length, { byReview: data.group }).slice(1).filter(({ of }) => of);
   if (!data.groupsAreMonths) groups.sort((a, b) => b.of - a.of);
-  const measure = measureOf();
+  const [measure] = columnsShown();
   const large = groups.filter(({ of }) => of >= data.fewReviews);
-  const longest = Math.max(...(large.length ? large : groups).map((each) => each[measure] / each.of)) || 1;
+  const longest = Math.max(...(large.length ? large : groups).map((each) => each[measureOf()] / each.of)) || 1;
   const [hits, total] = [measure, "of"].map((key) => sum(groups.map((each) => each[key])));
   const rowOf = (each) => {
     const isSmall = each.of < data.fewReviews;

@@ -103,7 +103,7 @@ function listen() {
     control.addEventListener("change", () => {
       const key = control.dataset.view;
       if (control.type === "date" && /^0/.test(control.value)) return; // the year is still being typed
-      changeView({ ...SIDE_KEYS.includes(key) && sidesShown(), [key]: control.value });
+      changeView({ ...SIDE_KEYS.includes(key) && { ...sidesShown(), sides: "chosen" }, [key]: control.value });
       draw();
     });
   }

@@ -1,7 +1,7 @@
 // The view is what the reader has chosen. It lives in the address, so it can be sent, and Back works.
 // Users' text enters the page only as text nodes.
 
-const SIDE_KEYS = ["a_group", "a_from", "a_to", "b_group", "b_from", "b_to"];
+const SIDE_KEYS = ["sides", "a_group", "a_from", "a_to", "b_group", "b_from", "b_to"];
 const VIEW_KEYS = ["category", "reason", "term", "sentiment", "group", "from", "to", "lowest", "highest", "search", "unit", "lines", "quotes", ...SIDE_KEYS];
 const isWide = matchMedia("(width > 60rem)");
 const find = (selector) => document.querySelector(selector);
