@@ -25,10 +25,9 @@ _HIGH, _LEAST_RISE = 1.4, 0.01  # times the usual share, and above it
 _LASTING = 1 / 3  # of the reviews; so much at either end, or half the time, is no episode
 # Squared z-scores, set by simulation, since the stretches are chosen to stand out. A category's
 # first episode must reach the higher one, which also grows with the number of categories.
-_FIRST_SCORE, _FURTHER_SCORE = 22, 18
+_FIRST_SCORE, _FURTHER_SCORE = 23, 18
 _WANDERING_MARGIN = 1.5  # it is estimated roughly, from a few dozen periods
 _FEWEST_PAIRS = 9
-_MEDIAN_OF_CHI_SQUARED, _ERROR_OF_THAT_MEDIAN = 0.455, 2.33
 
 _Counts = NDArray[Any]
 _Noise = list[tuple[_Counts, float]]  # for days, weeks and months: each day's period, and wandering
@@ -113,22 +112,21 @@ def _wandering(rows: list[_Counts], totals: _Counts, periods: _Counts) -> NDArra
     own, errors = np.array([_unrest(np.bincount(periods, hits), sizes) for hits in rows]).T
     if not (weight := np.sum(errors**-2)):
         return np.zeros(len(rows))
-    return np.maximum(own - 3 * errors, max(0, own @ errors**-2 / weight - 1.5 * weight**-0.5))
+    return np.maximum(own - 2 * errors, max(0, own @ errors**-2 / weight - weight**-0.5))
 
 
 def _unrest(hits: _Counts, totals: _Counts) -> tuple[float, float]:
-    """That variance and its error, from neighbouring periods. A median overlooks episodes."""
-    shared = (hits[1:] + hits[:-1]) / (totals[1:] + totals[:-1])
-    spread, overall = shared * (1 - shared), hits.sum() / totals.sum()
-    is_known = (np.minimum(totals[1:], totals[:-1]) * overall * (1 - overall) >= 3) & (spread > 0)
-    if is_known.sum() < _FEWEST_PAIRS:
+    """That variance and its error, from how far neighbouring periods differ."""
+    both, overall = totals[1:] + totals[:-1], hits.sum() / totals.sum()
+    shared, smallness = (hits[1:] + hits[:-1]) / both, 1 / totals[1:] + 1 / totals[:-1]
+    by_chance = shared * (1 - shared) * smallness * both / (both - 1)
+    if (is_known := by_chance > 0).sum() < _FEWEST_PAIRS:
         return 0, np.inf
-    by_chance = spread * (1 / totals[1:] + 1 / totals[:-1])
-    seen = np.diff(hits / totals) ** 2 / _MEDIAN_OF_CHI_SQUARED
-    excess, chance = (
-        np.median(x[is_known] / (2 * spread[is_known] ** 2)) for x in (seen - by_chance, by_chance)
-    )
-    return excess, _ERROR_OF_THAT_MEDIAN * chance / np.sqrt(is_known.sum())
+    ratios = np.diff(hits / totals)[is_known] ** 2 / by_chance[is_known]
+    # A ratio three deviations out is an episode's edge. Chi-squared has a median of 0.455.
+    ratios = ratios.clip(max=9 * max(1, np.median(ratios) / 0.455))
+    weight = np.sum(2 * overall * (1 - overall) / smallness[is_known])
+    return np.sum(ratios - 1) / weight, np.sqrt(3 * len(ratios)) / weight
 
 
 def _cuts(hits: _Counts, totals: _Counts, noise: _Noise) -> list[int]:
@@ -170,7 +168,9 @@ def _candidates(
     is_dip = (levels < np.r_[0, levels[:-1]]) & (levels < np.r_[levels[1:], 0])
     is_high = _is_high(levels, low) & ~(is_dip & _is_high(rim, levels))
     # A stretch that is high by chance must not lengthen the episode beside it.
-    is_high &= _deviance(counts, sizes, counts[~is_high].sum(), sizes[~is_high].sum()) > _FURTHER_SCORE
+    is_high &= (
+        _deviance(counts, sizes, counts[~is_high].sum(), sizes[~is_high].sum()) > _FURTHER_SCORE
+    )
     usual = cuts[0] + np.flatnonzero(np.repeat(~is_high, np.diff(cuts)))
     for first, last in list(pairwise(np.flatnonzero(np.diff(np.r_[0, is_high, 0]))))[::2]:
         days, peak = slice(cuts[first], cuts[last]), float(levels[first:last].max())

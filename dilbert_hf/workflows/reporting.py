@@ -81,7 +81,9 @@ def write_report(
             if page:
                 _write(page, render_page(found, said, texts, title, _made_by))
             if page and not no_text:
-                logger.info("The page holds the reviews' text and ids; --no-text leaves them out.")
+                logger.info(
+                    "The page holds the reviews' text and ids; `report --no-text` has none."
+                )
             if listing:
                 figures = found.to_dict(sentence.text for sentence in said)
                 _write(listing, f"{json.dumps(figures, ensure_ascii=False, indent=2)}\n".encode())

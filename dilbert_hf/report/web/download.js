@@ -31,6 +31,6 @@ function offerDownload(selection, quotes, matching) {
     Object.assign(element("a", ""), { href, download: "reviews-selected.csv" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
-  const count = quotes.length < matching ? `the ${number(quotes.length)} that have text here` : number(quotes.length);
-  Object.assign(find("#download"), { hidden: !quotes.length, textContent: `Download ${count} as CSV`, onclick: save });
+  const what = quotes.length < matching ? `the ${number(quotes.length)} that have text here` : "CSV";
+  Object.assign(find("#download"), { hidden: !quotes.length, textContent: `Download ${what}`, onclick: save });
 }

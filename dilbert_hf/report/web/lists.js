@@ -72,7 +72,7 @@ function drawCategories() {
   const rowOf = (each) => {
     const name = categoryOf(each.key);
     const reasons = detailsOf("reason", each.key);
-    const unexplained = explained && reasons.length && each[measure] - explained[each.key][measure];
+    const unexplained = explained && (reasons.length || !isVague(name)) && each[measure] - explained[each.key][measure];
     return element("div", "category",
       bar(name, each, longest, { category: name, reason: "", term: "" }, isVague(name) ? [" ", element("span", "note", VAGUE_NOTES[name])] : []),
       element("div", "reasons", ...(reasons.length ? reasons : detailsOf("term", each.key)),
