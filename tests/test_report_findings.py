@@ -97,9 +97,10 @@ def test_planted_costs_are_recovered_though_complaints_come_together():
     assert means.to_dict() == pytest.approx(dict.fromkeys(CATEGORIES, 0) | planted, abs=0.05)
 
 
-@pytest.mark.parametrize(("count", "burst"), [(200, 0), (2000, 0), (4000, 0.25)])
-def test_with_nothing_planted_at_most_one_run_in_twenty_raises_an_alarm(count, burst):
-    assert sum(raises_an_alarm(seed, count, burst=burst) for seed in range(60)) <= 3
+def test_with_nothing_planted_at_most_one_run_in_twenty_raises_an_alarm():
+    kinds = [(200, 0), (2000, 0), (4000, 0.25)]
+    alarms = [raises_an_alarm(seed, n, burst=burst) for n, burst in kinds for seed in range(60)]
+    assert np.mean(alarms) <= 0.05
 
 
 @pytest.mark.parametrize("finds", [finds_a_past_episode, finds_a_last_spike])

@@ -114,6 +114,7 @@ function unitFor(category) {
   const own = data.episodes.filter((each) => each.category === category).sort((a, b) => b.reviews - a.reviews);
   const days = Math.min(...own.filter(({ end }, at) => !at || !end).map(({ start, end }) => (end ? dayOf(end) : last) - dayOf(start) + 1));
   const longestFirst = units.offered.slice(0, units.offered.indexOf(units.usual) + 1).reverse().filter((unit, at) => !at || periodsBy(unit).list.length <= 200);
+  if (own.length && longestFirst[0] === "year" && longestFirst[1]) longestFirst.shift();
   return longestFirst.find((unit) => UNITS[unit].start(1) - UNITS[unit].start(0) <= days) ?? longestFirst.at(-1);
 }
 
