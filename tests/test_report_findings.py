@@ -167,7 +167,7 @@ def test_a_trend_from_a_changing_mix_of_groups_is_called_so(tmp_path, extra, is_
 def test_the_groups_that_stand_out_are_named(tmp_path):
     alike = findings_of(batch(200, 78, "A") + batch(200, 92, "B"), tmp_path, by="hotel")
     assert "groups" not in alike
-    assert "no group's complaints stand out" in alike["sentences"][1]
+    assert "no named kind of complaint clearly stands out" in alike["sentences"][1]
     records = batch(200, 78, "A") + batch(200, 34, "B") + batch(3, 3, "tiny")
     apart = findings_of(records, tmp_path, by="hotel")
     assert {x["group"]: x["share"] for x in apart["groups"]} == {"A": 0.39, "B": 0.17}

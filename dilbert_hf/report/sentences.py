@@ -181,7 +181,7 @@ def _on_groups(found: Findings) -> Iterator[Sentence]:
         text += f" Other groups that stand out: {len(groups) - _NAMED}." if groups[_NAMED:] else ""
         yield Sentence(text, link(b_group=groups[0], at="compare"))
     elif not found.mentions.columns.groups_are_months:
-        text = f"By {column}, no group's complaints stand out from chance."
+        text = f"By {column}, no named kind of complaint clearly stands out in any group."
         yield Sentence(text, link(sentiment="negative", at="groups"))
 
 
