@@ -16,16 +16,17 @@ from dilbert_hf.topics.statements import Statements
 
 FEWEST, MOST = 10, 24
 
-_FITS = 0.25
+_FITS = 0.28
 _LEAST_GAIN = 0.016  # of all that the categories before it cover
 _LEAD_OVER_VERDICTS = 0.05
 _MOST_ALIKE = 0.7
 _TEMPERATURE = 0.25
-_THEMES_THAT_FIT, _LIKE_A_THEME = 30, 0.62
+_THEMES_THAT_FIT, _LIKE_A_THEME = 30, 0.65
+_LIKE_A_VERDICT = 0.45
 _OF_ITS_INDUSTRY, _OF_ANOTHER_INDUSTRY = 0.04, -0.2  # added to a theme's cosines
 _WEIGHT_OF_PRAISE = 0.15  # all of it, beside all complaints
 _THEMES_TRIED = 80
-_TERM_DISCOUNT = 0.75  # its vector is partly made of the very clauses that it is to fit
+_TERM_DISCOUNT = 0.9  # its vector is partly made of the very clauses that it is to fit
 _EXAMPLES = 5
 
 
@@ -65,6 +66,7 @@ def discover(
         around = unit(np.stack([clauses[own].sum(axis=0) for own in uses.values()]))
         terms = apart(unit(around + knowledge.frame(encode(list(uses)))))
         is_new = (terms @ candidates[:_THEMES_THAT_FIT].T).max(axis=1) < _LIKE_A_THEME
+        is_new &= likeness_to_examples(terms, topicless) < _LIKE_A_VERDICT
         names += compress(uses, is_new)
         candidates = np.concatenate([candidates, terms[is_new]])
         likeness = np.hstack([likeness, _TERM_DISCOUNT * seen @ terms[is_new].T])

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,12 @@ class Analysis:
         """What `by_review.csv` holds: each review's verdict on each category, or ""."""
         return table_frame(records_in(self.aspects), self.categories)
 
+    def _repr_html_(self) -> str:
+        """The findings, in a notebook. The classes keep two prices from being read as a formula."""
+        items = "".join(f"<li>{escape(text)}</li>" for text in self.findings["sentences"])
+        content = f"<ol>{items}</ol><p>The page is <code>{escape(str(self.report))}</code>.</p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
+
 
 def analyze(
     reviews: Any,
@@ -62,6 +69,7 @@ def analyze(
     date_order: str | None = None,
     audit: str | os.PathLike[str] | None = None,
     title: str | None = None,
+    no_text: bool = False,
     categories: Categories | None = None,
     labels: Any = None,
     tagger: str | os.PathLike[str] | None = None,
@@ -89,6 +97,7 @@ def analyze(
         date_order: `"dmy"`, `"mdy"` or `"ymd"`, where the dates themselves do not settle it.
         audit: The file that `score_audit` wrote, so that the page can say how right it is.
         title: The page's heading.
+        no_text: Keep the reviews' words and ids out of the page and the findings.
         categories: Names to use, as for `adapt`, in place of proposed ones.
         labels: Some rows of `by_review.csv` that were corrected, as a file or a DataFrame. They
             teach the topic model, and show how right it is. `""` sets the last ones aside.
@@ -159,6 +168,7 @@ def analyze(
             audit=audit,
             title=folder.state.choices.get("title") or DEFAULT_TITLE,
             _notes=notes_on(table.set_aside),
+            no_text=no_text,
             _checks=checks,
             _made_by=topics.made_by,
             **columns,
