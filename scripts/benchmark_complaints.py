@@ -6,37 +6,26 @@ A review complains if the report would count it so. docs/benchmark.md says where
 """
 
 import argparse
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from dilbert_hf import AspectExtractor, read_reviews
 from dilbert_hf.data.records import Review
-
-# The tweets' release pasted the names of its labels over ordinary words.
-_PASTED = {
-    "Cancelled Flight": "cancel",
-    "Late Flight": "late",
-    "Flight Booking Problems": "booking",
-}
+from topic_sets import read_fabsa, read_tweets
 
 _Group = tuple[str, Sequence[str]]
 
 
 def fabsa(path: Path) -> Iterator[_Group]:
-    table = pd.read_csv(path).dropna(subset="text").drop_duplicates("text")
-    signs = table["labels"].map(lambda labels: set(re.findall(r"\.(-?\d)'", labels)))
+    table = read_fabsa(path)
+    signs = table["labels"].map(lambda labels: {label.rpartition(".")[2] for label in labels})
     for name, sign in (("complain", "-1"), ("praise", "1")):
         yield f"FABSA's reviews that only {name}", list(table["text"][signs == {sign}])
 
 
 def tweets(path: Path) -> Iterator[_Group]:
-    table = pd.read_csv(path)
-    texts = table["text"].replace(_PASTED | {r"^(\s*@\w+)+\s*": ""}, regex=True)
-    has_reason = table["negativereason"].fillna("Can't Tell") != "Can't Tell"
-    yield "Airline tweets with a reason to complain", list(texts[has_reason].drop_duplicates())
+    table = read_tweets(path).dropna(subset="negativereason")
+    yield "Airline tweets with a reason to complain", list(table["text"])
 
 
 def rated(path: Path, column: str) -> Iterator[_Group]:
@@ -44,11 +33,6 @@ def rated(path: Path, column: str) -> Iterator[_Group]:
     for name, stars in (("One", "1"), ("Five", "5")):
         texts = [review.text for review in reviews if str(review.columns[column]) == stars]
         yield f"{name}-star reviews of `{path.name}`", texts
-
-
-def complains(review: Review) -> bool:
-    marks = (x for term, opinions, _ in review.mentions() for x in [term, *opinions] if x)
-    return any(mark.sentiment == "negative" for mark in marks)
 
 
 def main() -> None:
@@ -65,7 +49,8 @@ def main() -> None:
     extractor = AspectExtractor.from_pretrained(args.tagger)
     print("| Texts | Number | Seen to complain |\n|---|---|---|")
     for name, texts in groups:
-        count = sum(complains(Review.from_dict(record)) for record in extractor(texts))
+        reviews = map(Review.from_dict, extractor(texts))
+        count = sum(any(x.sentiment == "negative" for x in r.statements()) for r in reviews)
         print(f"| {name} | {len(texts):,} | {count / max(len(texts), 1):.1%} |", flush=True)
 
 

@@ -227,11 +227,11 @@ class Review:
 
     def verdicts(self) -> dict[str, str]:
         """For each category that it mentions, a sentiment or `MIXED`."""
-        felt: dict[str, set[str | None]] = {}
+        felt: dict[str, set[str]] = {}
         for said in self.statements():
             if said.category:
-                felt.setdefault(said.category, set()).add(said.sentiment)
-        polar = {category: found & {"positive", "negative"} for category, found in felt.items()}
+                felt.setdefault(said.category, set()).add(said.sentiment or "neutral")
+        polar = {category: found - {"neutral"} for category, found in felt.items()}
         return {c: MIXED if len(x) > 1 else min(x, default="neutral") for c, x in polar.items()}
 
     def to_dict(self) -> dict[str, Any]:

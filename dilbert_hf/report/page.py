@@ -62,9 +62,7 @@ def render_page(
             "z": critical_z(mentions),
         },
     }
-    page = environment.get_template(
-        "page.html"
-    ).render(
+    page = environment.get_template("page.html").render(
         title=title[:200],
         style=_asset("page.css"),
         scripts=scripts,
@@ -76,7 +74,7 @@ def render_page(
         mentions=mentions,
         columns=mentions.columns,
         unit=mentions.columns.rating_unit,
-        notes=mentions.columns.notes,  # on what was set aside while reading, for the section on trust
+        notes=mentions.columns.notes,
         made_by=made_by,
         latest=latest,
         checks={x.category: x for x in found.checks.categories} if found.checks else {},

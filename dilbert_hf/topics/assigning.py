@@ -16,6 +16,7 @@ from dilbert_hf.topics.reasons import Group, Reasons
 from dilbert_hf.topics.statements import Statements
 
 _SURE_OF_A_SECOND = 1  # a logit
+_SURE_OF_A_SENTIMENT = 0.7  # or "we left on time" might be quoted under "left late"
 _WEIGHT_OF_A_TERM = 0.65  # beside its sentence, where the tagger finds no clauses
 
 
@@ -87,15 +88,15 @@ class Assigner:
         review = replace(review, aspects=aspects, opinions=opinions)
         if review.clauses is None:
             return review
-        marks = [*aspects, *(x for x in opinions or () if x.aspect is None)]
+        marks: list[Aspect | Opinion] = [*aspects, *(x for x in opinions or () if x.aspect is None)]
         stated = []
         for clause, names, vector in zip(clauses, chosen, vectors, strict=True):
+            is_sure = (clause.score or 1) >= _SURE_OF_A_SENTIMENT
             held = [str(mark.category) for mark in marks if clause.holds(mark)]
             # Where pins have taken all that it holds elsewhere, the clause goes with them.
             for name in dict.fromkeys(names + held if {*names} & {*held} or not held else held):
-                reason = self.reasons and self.reasons.given_by(
-                    vector, Group(name, clause.sentiment)
-                )
+                group = Group(name, clause.sentiment)
+                reason = self.reasons.given_by(vector, group) if self.reasons and is_sure else None
                 stated.append(replace(clause, category=name, reason=reason))
         return replace(review, clauses=tuple(stated))
 

@@ -83,7 +83,7 @@ def discover(
         covered += gain
     if not chosen:
         return None
-    owners, texts = fits[:, chosen].argmax(axis=1), [sample.texts[row] for row in rows]
+    owners, texts = fits[:, chosen].argmax(axis=1), [sample.texts[row] for row in rows.tolist()]
     categories = []
     for place, number in enumerate(chosen):
         own = np.flatnonzero((owners == place) & (fits[:, number] > 0))

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
-from dilbert_hf.fingerprints import identify
+from dilbert_hf import __version__
+from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.topics import library
 from dilbert_hf.topics.encoder import Encode, Encoder, Vectors
@@ -49,7 +50,8 @@ class Knowledge:
 
     @classmethod
     def cached(cls, encoder: Encoder) -> Self:
-        path = encoder.cache / f"library-{identify(str(library.FOLDER), ['**/*.txt'])}.safetensors"
+        version = fingerprint(__version__, identify(str(library.FOLDER), ["**/*.txt"]))
+        path = encoder.cache / f"library-{version}.safetensors"
         if not path.exists():
             logger.info("Reading the library of themes, which later runs reuse.")
             with replacing(path) as draft:
@@ -78,7 +80,9 @@ class Knowledge:
             Frame(centre, centre[None][:0]),
             means(wholes),
             means([[name] for theme in themes for name in theme.names]),
-            means([reason for own in reasons for reason in own]),
+            means(
+                [[x[0], x[0], *x] for own in reasons for x in own]
+            ),  # its quotes must fit its name
             means([[text] for text in verdicts]),
             means([[text] for text in scraps]),
         )

@@ -84,7 +84,8 @@ class TopicModel:
 
     def save_private(self, folder: Path) -> None:
         known = self.reasons.known if self.reasons else {}
-        about = {"taxonomy": self.taxonomy.to_dict(), "product_names": list(self.product_names)}
+        about: dict[str, Any] = {"taxonomy": self.taxonomy.to_dict()}
+        about["product_names"] = list(self.product_names)
         about["reasons"] = [[*group, x.names] for group, x in known.items()]
         tensors = {f"reasons.{n}": x.vectors for n, x in enumerate(known.values())}
         tensors |= {f"common.{n}": x.common for n, x in enumerate(known.values())}

@@ -16,7 +16,7 @@ from dilbert_hf.topics.statements import Statements
 
 _WORD = re.compile(r"[^\W_]+(?:[-'’][^\W_]+)*|[^\w\s]")
 _MOST_TRIED, _LEAST_USES = 80, 8
-_BOUND = 0.3  # of a word's uses, which its next word must follow for the two to be one name
+_BOUND = 0.3  # the share of a word's uses that must be in a pair for that to be one name
 _JUDGES = 0.1
 _THE_WHOLE = ("company", "business", "product", "experience", "service", "customer", "use")
 _LIKE_THE_WHOLE = 0.8
@@ -46,14 +46,15 @@ def own_topics(
         places[key := key_of(phrase)].append(place)
         spellings[key][phrase] += 1
     names = proper_names(sample.texts) | set(map(term_key, product_names))
-    taken = {key_of(part) for name in known for part in [name, *name.split()]}
-    uses = {}
+    taken = {key_of(part) for name in known for part in [name, *re.split("[ -]", name)]}
+    uses: dict[str, list[int]] = {}
     for key in sorted(places.keys() - taken, key=lambda key: (-len(places[key]), key)):
         phrase = max(sorted(spellings[key]), key=spellings[key].__getitem__)
         if len(places[key]) < _LEAST_USES or len(uses) == _MOST_TRIED:
             break
         is_noun = has_content_word(phrase) and usage.is_noun_like(lowercase_words(phrase)[-1])
-        if is_noun and is_showable(phrase, names):
+        is_new = not taken.issuperset(map(key_of, phrase.split()))
+        if is_noun and is_new and is_showable(phrase, names):
             uses[phrase] = sorted(places[key])
     if not uses:
         return {}
@@ -80,5 +81,6 @@ def _pairs(texts: Sequence[str], judging: Counter[str]) -> Iterator[tuple[int, s
     together = Counter((first, term_key(second)) for own in pairs for first, second in own)
     for place, own in enumerate(pairs):
         for first, second in own:
-            if together[first, term_key(second)] >= _BOUND * uses[first]:
+            count = together[first, term_key(second)]
+            if count >= _BOUND * max(uses[first], uses[second] / 2):
                 yield place, f"{first} {second}"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
 
 from dilbert_hf.data.categories import Category, Taxonomy
@@ -86,14 +85,14 @@ class Teacher:
 
     def task(self, labels: Labels) -> ProxyTask:
         prototypes, weights = self.prototypes, self.sample.weights(_WEIGHT_OF_THE_REST)
-        proxy = self._margins(prototypes) > 0
+        proxy = (_lead(self._scores(prototypes)) >= 0).astype(np.float32)
         if labels:
             prototypes, proxy = self._taught(labels, proxy)
             is_known = np.isin(self.sample.owners, list(labels))
             known, rest = weights[is_known].sum(), weights[~is_known].sum()
             weights[is_known] *= max(1, _SHARE_OF_LABELS * (known + rest) / max(known, 1))
         start = _head_of(prototypes)
-        return ProxyTask(start, self.frame, self.features, proxy.astype(np.float32), weights)
+        return ProxyTask(start, self.frame, self.features, proxy, weights)
 
     def _scores(self, prototypes: Vectors) -> Vectors:
         scores = unit(self.features) @ prototypes.T
@@ -101,32 +100,29 @@ class Teacher:
         counts = (_lead(scores) >= 0)[self.sample.complains].sum(axis=0) + 1
         return scores + _PULL_OF_COMMON_CATEGORIES * np.log(counts / counts.mean(), dtype="f4")
 
-    def _margins(self, prototypes: Vectors) -> Vectors:
-        return _lead(self._scores(prototypes)) + 1e-6
-
-    def _taught(self, labels: Labels, proxy: NDArray[np.bool_]) -> tuple[Vectors, Vectors]:
+    def _taught(self, labels: Labels, proxy: Vectors) -> tuple[Vectors, Vectors]:
         """The prototypes move to the labelled clauses, and the counts to what the labels show."""
         prototypes, directions = self.prototypes, unit(self.features)
         for _ in range(2):
             known = self._of_labelled_clauses(labels, self._scores(prototypes))
-            rows, is_on = ~np.isnan(known).all(axis=1), np.float32(known == 1)
+            rows, is_on = ~np.isnan(known).all(axis=1), (known == 1).astype(np.float32)
             if not rows.any():
-                return prototypes, np.float32(proxy)
+                return prototypes, proxy
             counts = is_on.sum(axis=0)[:, None]
             towards = unit(is_on.T @ directions - counts * directions[rows].mean(axis=0))
             pull = _PULL_OF_LABELS * counts / (counts + _LABELS_FOR_HALF)
             prototypes = unit(self.prototypes + pull * towards)
 
-        found = self.sample.highest_of_complaints(np.float32(proxy)) > 0
+        found = self.sample.highest_of_complaints(proxy) > 0
         scores = self._scores(prototypes)
         margins = _lead(scores) + (scores - _FITS) / 2
         ranked = -np.sort(-self.sample.highest_of_complaints(margins), axis=0)
         cuts = np.zeros(len(self.names), np.float32)
         for column, name in enumerate(self.names):
-            rows = [number for number, cells in labels.items() if name in cells]
-            true = sum(labels[number][name] in COMPLAINING for number in rows)
+            told = [number for number, cells in labels.items() if name in cells]
+            true = sum(labels[number][name] in COMPLAINING for number in told)
             ratio = (true + _LABELS_TAKEN_AS_SEEN) / (
-                found[rows, column].sum() + _LABELS_TAKEN_AS_SEEN
+                found[told, column].sum() + _LABELS_TAKEN_AS_SEEN
             )
             count = min(round(ratio * found[:, column].sum()), len(ranked) - 1)
             cuts[column] = ranked[count, column].clip(-0.4, 0.3) if count else 0

@@ -11,6 +11,7 @@ import numpy as np
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.markup import visible_text
 from dilbert_hf.text.stop_words import is_content_word
+from dilbert_hf.text.terms import term_key
 from dilbert_hf.text.words import lowercase_words
 from dilbert_hf.topics import library
 from dilbert_hf.topics.covering import cover
@@ -19,19 +20,21 @@ from dilbert_hf.topics.knowledge import Frame, Knowledge, in_scope
 from dilbert_hf.topics.names import is_showable, proper_names
 from dilbert_hf.topics.statements import Statements
 
-_SAYS_IT = 0.45  # the cosine from which a clause gives a reason
+_SAYS_IT = 0.46  # the cosine from which a clause gives a reason
 _NEAR = 0.45
-_PULL = 0.6
+_PULL = 0.5
 _SURE = 0.9
 _SHARE_OF_THE_COMMON = 0.3
 _MOST_ALIKE = 0.72
 _MOST_REASONS = 8
 _CLAUSES_READ, _CLAUSES_TRIED = 3000, 800
-_LEAST_SHARE = 0.01
-_FAVOUR_OF_THE_LIBRARY = 1.6  # its phrases read better than a reviewer's own
+_LEAST_SHARE, _LEAST_NEW = 0.01, 0.25
+_COST_OF_A_WORD = 0.025  # in a name, as a cosine
+_OF_A_LIBRARY_PHRASE = -1  # in place of its words, since it reads better than a reviewer's own
 _LONGEST_NAME = 45
 _LOOSE_ENDS = re.compile(
-    r"^\W*((and|but|so|also|plus|because|then|however|or)\b\W*)*|[\W_]+$", re.I
+    r"^\W*((and|but|so|also|plus|because|then|however|or|yet|despite|(al)?though)\b\W*)*|[\W_]+$",
+    re.I,
 )
 
 
@@ -59,10 +62,14 @@ class Reasons:
 
 
 def find_reasons(
-    sample: Statements, members: Mapping[Group, Sequence[int]], knowledge: Knowledge
+    sample: Statements,
+    members: Mapping[Group, Sequence[int]],
+    knowledge: Knowledge,
+    product_names: Collection[str],
 ) -> Reasons:
     """`members` has the rows of each group's clauses."""
-    clauses, names = knowledge.frame(sample.vectors), proper_names(sample.texts)
+    clauses = knowledge.frame(sample.vectors)
+    names = proper_names(sample.texts) | set(map(term_key, product_names))
     scope = in_scope(knowledge.shares(clauses, sample.weights(0.01)))
     is_usable = np.repeat(scope, [len(theme.reasons) for theme in library.themes()])
     phrases = list(compress((x for theme in library.themes() for x in theme.reasons), is_usable))
@@ -74,27 +81,35 @@ def find_reasons(
         own = dict(islice(_short_clauses(sample, rows, names), _CLAUSES_TRIED))
         labels = [*compress(phrases, is_near), *own]
         vectors = np.concatenate([meant[is_near], clauses[list(own.values())]])
-        favour = np.repeat(np.float32([_FAVOUR_OF_THE_LIBRARY, 1]), [is_near.sum(), len(own)])
+        # A short name says less that is true of only one review.
+        lengths = [_OF_A_LIBRARY_PHRASE] * is_near.sum() + [len(name.split()) for name in own]
         common = _SHARE_OF_THE_COMMON * clauses[rows].mean(axis=0)
-        found = _chosen(unit(clauses[rows] - common), unit(vectors - common), favour)
-        if chosen := {labels[number]: vector for number, vector in found}:
-            known[group] = Known(list(chosen), np.stack(list(chosen.values())), common)
+        centred, vectors = unit(clauses[rows] - common), unit(vectors - common)
+        chosen = dict(_chosen(centred, vectors, _COST_OF_A_WORD * np.array(lengths, "f4")))
+        if found := {labels[number]: vector for number, vector in chosen.items()}:
+            known[group] = Known(list(found), np.stack(list(found.values())), common)
     return Reasons(knowledge.frame, known)
 
 
-def _chosen(clauses: Vectors, phrases: Vectors, favour: Vectors) -> Iterator[tuple[int, Vectors]]:
-    """Each phrase first moves towards the clauses that say it, to learn this text's words."""
-    phrases = unit(
-        phrases + _PULL * unit((clauses @ phrases.T - _SAYS_IT + 0.05).clip(0).T @ clauses)
-    )
-    likeness = clauses @ phrases.T
-    fits = favour * (likeness > _SAYS_IT) * (likeness - _SAYS_IT + 0.1).clip(max=0.2)
+def _chosen(clauses: Vectors, phrases: Vectors, costs: Vectors) -> Iterator[tuple[int, Vectors]]:
+    """Groups of clauses, each with the number of the phrase that names it best."""
+
+    def adapted(vectors: Vectors) -> Vectors:
+        """Moved towards the clauses that say them, to learn this text's words."""
+        says = (clauses @ vectors.T - _SAYS_IT + 0.05).clip(0)
+        return unit(vectors + _PULL * unit(says.T @ clauses))
+
+    centres = adapted(phrases)
+    likeness = clauses @ centres.T
+    fits = (likeness > _SAYS_IT) * (likeness - _SAYS_IT + 0.1).clip(max=0.2) * (1 - 3 * costs)
     is_covered, weights = np.zeros(len(clauses), bool), np.ones(len(clauses), np.float32)
-    for number, _ in islice(cover(fits, weights, phrases @ phrases.T > _MOST_ALIKE), _MOST_REASONS):
+    for number, _ in islice(cover(fits, weights, centres @ centres.T > _MOST_ALIKE), _MOST_REASONS):
         says_it = likeness[:, number] > _SAYS_IT
-        if (says_it & ~is_covered).sum() >= max(2, _LEAST_SHARE * len(clauses)):
+        # One that mostly repeats those before it would only split their count.
+        new = (says_it & ~is_covered).sum()
+        if new >= max(2, _LEAST_SHARE * len(clauses), _LEAST_NEW * says_it.sum()):
             is_covered |= says_it
-            yield number, phrases[number]
+            yield int((phrases @ centres[number] - costs).argmax()), centres[number]
 
 
 def _short_clauses(

@@ -97,7 +97,11 @@ class TopicTraining:
                 if clause.sentiment != "neutral" and str(clause.category).lower() != OVERALL:
                     group = Group(str(clause.category), clause.sentiment)
                     members[group].append(rows[number, clause.span])
-        reasons = find_reasons(sample, members, self._knowledge_for(())) if members else None
+        reasons = (
+            find_reasons(sample, members, self._knowledge_for(()), self.product_names)
+            if members
+            else None
+        )
         return replace(model, reasons=reasons)
 
     def save(self, model: TopicModel, folder: Path, labeled_reviews: int = 0) -> None:
