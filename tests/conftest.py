@@ -42,7 +42,8 @@ from dilbert_hf.data import named, sources
 from dilbert_hf.data.written import written_reviews
 from dilbert_hf.encoders.loading import load_tokenizer
 from dilbert_hf.packaged.adapter import pack
-from dilbert_hf.recipes.catalog import PACKAGED
+from dilbert_hf.recipes.catalog import PACKAGED, RECIPES
+from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.tagging.model import tagger_config
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
@@ -67,6 +68,13 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tokenizer(tiny):
     return load_tokenizer(tiny())
+
+
+@pytest.fixture
+def tiny_encoder(tiny, monkeypatch):
+    """The tiny BERT takes the place of the topic model's usual encoder."""
+    recipe = choose_recipe("default", settings={"similarity.vectors": tiny()})
+    monkeypatch.setitem(RECIPES, "default", recipe)
 
 
 @pytest.fixture(scope="session")
@@ -128,7 +136,10 @@ def general(default_adapted):
 def tiny_adapters(general, tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp("packaged")
     for name in PACKAGED:
-        pack(Path(general), tiny(), 32, tagger_config(general), folder / name)
+        config = tagger_config(general)
+        if "multilingual" in name:  # its small vocabulary would stand for English alone
+            config = replace(config, languages=["en", "es"])
+        pack(Path(general), tiny(), 32, config, folder / name)
     return folder
 
 

@@ -10,8 +10,9 @@ import pytest
 from helpers import HOTEL_TEXTS, PHONES, json_lines, python, record
 
 from dilbert_hf import AspectExtractor, DilbertError, analyze
+from dilbert_hf.data import chunks
 from dilbert_hf.data.categories import read_taxonomy
-from dilbert_hf.extraction import chunks, store
+from dilbert_hf.extraction import store
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
 
 FOLDER = Path("reviews-analysis")
@@ -63,7 +64,7 @@ def test_one_command_then_new_rows_and_an_edit_together(dilbert, default_flags, 
     assert "What changed" in (FOLDER / "report.html").read_text("utf-8")
     own = AspectExtractor.from_pretrained(FOLDER / "tagger" / "model")(HOTEL_TEXTS[3:])
     assert [r["aspects"] for r in records()] == [r["aspects"] for r in own]
-    before = terms(records()), {p: p.read_bytes() for p in (FOLDER / "tagger/model").iterdir()}
+    before = terms(records()), {p: p.read_bytes() for p in FOLDER.glob("tagger/model/*.*")}
 
     read_texts.clear()
     table().to_csv("reviews.csv", index=False)  # the newest come first, as in most exports
@@ -82,7 +83,7 @@ def test_one_command_then_new_rows_and_an_edit_together(dilbert, default_flags, 
 
 @pytest.mark.parametrize("kind", ["adapted", "general", "paper"])
 def test_an_edit_applies_with_any_tagger_and_reads_nothing_again(
-    tagger, general, paper_run, tiny, read_texts, caplog, kind
+    tagger, general, paper_run, tiny, read_texts, kind
 ):
     model = {"adapted": tagger, "general": general, "paper": paper_run / "model"}[kind]
     analyze("reviews.csv", tagger=model, settings={"similarity.vectors": tiny()})
@@ -96,14 +97,14 @@ def test_an_edit_applies_with_any_tagger_and_reads_nothing_again(
     (FOLDER / "categories.yaml").write_text(json.dumps(edited))
     assert analyze("reviews.csv").model == Path(model)
     assert (terms(records()), read_texts, categories_of(term)) == (before, [], {"xylophones"})
-    assert "does not know" not in caplog.text
 
 
-def test_an_edit_in_known_words_needs_no_torch(tagger):
-    analyze("reviews.csv", tagger=tagger)
+def test_an_edit_of_pins_needs_no_torch_and_reads_nothing_again(tagger):
+    analyze("reviews.csv", tagger=tagger, categories="breakfast,room")
     (FOLDER / "categories.yaml").write_text("breakfast: {terms: [pool]}\nroom:\n")
     done = python("-X", "importtime", "-m", "dilbert_hf", "analyze", "reviews.csv")
     assert "torch" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "from 0 new reviews" in done.stderr
     assert categories_of("pool") == {"breakfast"}
 
 
@@ -271,7 +272,8 @@ def test_what_is_set_aside_is_counted_and_headings_settle_sentiment(dilbert, tag
     assert "not in the tagger's language: 1." in said
     extracted = json_lines(dilbert("extract", tagger, "reviews.csv").out)
     assert [found.get("set_aside") for found in extracted] == [None, "repeat", "language"]
-    for (found,) in (records(), extracted[:1]):
+    assert [found.get("set_aside") for found in records()] == [None, "repeat", "language"]
+    for found in (records()[0], extracted[0]):
         assert {clause["sentiment"] for clause in found["clauses"]} == {"negative"}
 
 

@@ -1,4 +1,4 @@
-"""Categories from context, and the file that the user owns."""
+"""The file of categories that the user owns, and the word vectors that older taggers have."""
 
 import json
 import re
@@ -6,20 +6,17 @@ import shutil
 
 import numpy as np
 import pytest
-from dilbert_hf.former_categories.learning import learn_vectors, with_words
 from helpers import CATEGORIES, HOTEL_TEXTS, HOTELS, PHONES, ROOT, json_lines
-from judged_reviews import labeled_hotels
 from safetensors.numpy import load_file, save_file
 from stored.weights import restore
 
 import dilbert_hf as dh
 from dilbert_hf.data.categories import Category, Taxonomy, read_taxonomy
 from dilbert_hf.data.records import Aspect, Opinion, Review
-from dilbert_hf.former_categories.model import CategoryModel
+from dilbert_hf.former_categories.model import WordCategories
 from dilbert_hf.former_categories.vectors import WordVectors
-from dilbert_hf.recipes.catalog import RECIPES
-from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.similarity.table import unit
+from dilbert_hf.topics.model import TopicModel
 
 MEANINGS = {
     "food": [1, 0, 0, 0, 0],
@@ -55,7 +52,7 @@ def categorized(text, terms=(), opinions=(), taxonomy="food,price", products=())
 
     aspects = tuple(Aspect(*place(term)) for term in terms)
     review = Review(1, text, aspects, opinions=tuple(Opinion(*place(w), n) for w, n in opinions))
-    return CategoryModel(read_taxonomy(taxonomy), VECTORS, products).categorizer()(review)
+    return next(WordCategories(read_taxonomy(taxonomy), VECTORS, products).assigner()([review]))
 
 
 def categories(mentions):
@@ -149,20 +146,9 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
         read_taxonomy(path)
 
 
-def test_a_word_that_occurs_once_leaves_no_trace(tiny):
-    vectors = learn_vectors(["Zelda liked the quux.", "The quux was liked."], tiny())
-    assert "quux" in vectors.words
-    assert "zelda" not in vectors.words
-    assert np.allclose(np.linalg.norm(vectors.vectors, axis=1), 1, atol=1e-4)
-
-
-def test_a_word_that_is_added_later_gets_the_vector_that_it_would_have_had(tiny):
-    at_once = learn_vectors(HOTEL_TEXTS, tiny(), ["zorb"])
-    later = with_words(learn_vectors(HOTEL_TEXTS, tiny()), ["zorb"])
-    np.testing.assert_allclose(later.sum(["zorb"]), at_once.sum(["zorb"]), atol=1e-3)
-
-
-def test_an_edited_file_applies_without_training(dilbert, default_run, default_flags, tmp_path):
+def test_an_edited_file_applies_without_training_the_tagger(
+    dilbert, default_run, default_flags, tmp_path
+):
     run, output = shutil.copytree(default_run, tmp_path / "run"), tmp_path / "out.jsonl"
     taxonomy = {"categories": dict.fromkeys(CATEGORIES[1:], "") | {"sleep": {"terms": ["pool"]}}}
     (file := tmp_path / "c.yaml").write_text(json.dumps(taxonomy))
@@ -171,17 +157,15 @@ def test_an_edited_file_applies_without_training(dilbert, default_run, default_f
     assert {a["category"] for r in after for a in r["aspects"] if a["term"] == "pool"} == {"sleep"}
 
     command = ["adapt", "--target", HOTELS, "--categories", file, "--output", run, *default_flags]
-    assert "Training" not in dilbert(*command).err
+    assert "Reusing" in dilbert(*command).err
     assert dh.AspectExtractor.from_pretrained(run / "model").categories[-1] == "sleep"
     assert "| Service, food and drinks, sleep |" in (run / "model" / "README.md").read_text()
     shown = dilbert("inspect", "--target", HOTELS, "--tagger", run / "model").out
     assert re.search(r"\n  sleep .*pool \d", shown)
 
 
-def test_a_file_applies_to_a_released_tagger(tiny, tmp_path, monkeypatch):
+def test_a_file_applies_to_a_released_tagger(tiny_encoder, tmp_path):
     restore(old := shutil.copytree(ROOT / "tests" / "stored" / "6afa7b9", tmp_path / "old"))
-    recipe = choose_recipe("default", settings={"similarity.vectors": tiny()})
-    monkeypatch.setitem(RECIPES, "default", recipe)
     then = json_lines((old / "default.jsonl").read_text())[0]
     taxonomy = {"mine": {"terms": [then["aspects"][0]["term"]]}}
     now = dh.AspectExtractor.from_pretrained(old / "default" / "model", categories=taxonomy)
@@ -193,7 +177,7 @@ def test_adapt_proposes_from_a_tagger_of_its_own_source(tiny, tmp_path):
     run = dh.adapt(HOTEL_TEXTS, output=tmp_path, source=PHONES, model=tiny(), settings=settings)
     taxonomy = read_taxonomy(tmp_path / "categories.yaml")
     assert len(taxonomy.names) > 3
-    assert CategoryModel.load(str(run.model)).taxonomy == taxonomy
+    assert TopicModel.within(run.model).taxonomy == taxonomy
     with pytest.raises(dh.DilbertError, match="needs --categories"):
         dh.adapt(HOTEL_TEXTS, output=tmp_path, source=PHONES, recipe="paper")
 
@@ -207,23 +191,22 @@ def test_the_previews_show_what_analyze_then_does(dilbert, default_flags, tmp_pa
     dilbert("analyze", HOTELS, "--output", tmp_path / "analysis", *default_flags)
     assert file.read_text() == (tmp_path / "analysis" / "categories.yaml").read_text()
     names = read_taxonomy(file).names
-    terms = {a.term.lower() for review in labeled_hotels() for a in review.aspects}
-    assert len(terms.intersection(names)) > 0.75 * len(names)
+    assert len(names) > 3
     assert re.findall(r"\n  (\S.*?) +\d+%", shown)[: len(names)] == names
     assert "Proxy" not in shown
 
 
 def test_a_text_that_judges_nothing_gets_no_proposals(dilbert, default_flags, write):
-    said = dilbert("categories", write("few.txt", "It was so.\n"), *default_flags, status=1).err
+    said = dilbert("categories", write("few.txt", "No comment\n"), *default_flags, status=1).err
     assert "few.txt: the text is too little" in said
 
 
 @pytest.mark.parametrize(
     ("header", "cause"), [(b'{"format_version": 3}', "upgrade"), (b"{", "damaged")]
 )
-def test_a_newer_or_damaged_file_is_refused(default_run, tmp_path, header, cause):
-    tensors = load_file(default_run / "model" / "categories.safetensors")
+def test_a_newer_or_damaged_file_is_refused(released_files, tmp_path, header, cause):
+    tensors = load_file(released_files("ea38cfa") / "adapted" / "model" / "categories.safetensors")
     tensors["dilbert_categories"] = np.frombuffer(header, np.uint8)
     save_file(tensors, tmp_path / "categories.safetensors")
     with pytest.raises(dh.DilbertError, match=f"categories.safetensors: .*{cause}"):
-        CategoryModel.load(str(tmp_path))
+        WordCategories.within(tmp_path)

@@ -4,13 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from bag_of_words import by_name
 
 from dilbert_hf import AspectExtractor, DilbertError, read_reviews, summarize, teach, write_report
-from dilbert_hf.data.categories import read_taxonomy
 from dilbert_hf.data.records import SENTIMENTS, Aspect, Review
 from dilbert_hf.data.rewriting import run_together
 from dilbert_hf.data.written import from_marks
-from dilbert_hf.former_categories.model import CategoryModel
 from dilbert_hf.tagging import outputs
 from dilbert_hf.tagging.calibration import fitted_calibration
 from dilbert_hf.tagging.config import TaggerConfig
@@ -93,12 +92,11 @@ def test_a_doubtful_complaint_falls_in_a_review_that_only_praises():
     assert stated(read(praise, sure=0.4 - CONFIG.calibration.clauses.leniency))[-1][1] != "negative"
 
 
-def test_a_complaint_is_counted_once_with_or_without_an_opinion(tiny, write):
-    model = CategoryModel.general(read_taxonomy(["pool", "room"]), tiny())
+def test_a_complaint_is_counted_once_with_or_without_an_opinion(write):
     lines = ["|- More towels at the pool, please.", "|- The <room> was [-1 dirty]", "|= We came."]
-    records = [model.categorizer()(read(line)).to_dict() for line in lines]
+    records = [review.to_dict() for review in by_name("pool,room")(map(read, lines))]
     assert list(records[0]["clauses"][0]) == "start end sentiment category reason score".split()  # noqa: SIM905
-    assert [bool(record["clauses"][0]["category"]) for record in records] == [True, True, False]
+    assert [record["clauses"][0]["category"] for record in records] == ["pool", "room", "other"]
     file = write("aspects.jsonl", "".join(json.dumps(record) + "\n" for record in records))
     assert [review.to_dict()["clauses"] for review in read_reviews(file)] == [
         x["clauses"] for x in records
@@ -110,10 +108,9 @@ def test_a_complaint_is_counted_once_with_or_without_an_opinion(tiny, write):
 @pytest.mark.parametrize(
     "first", ["|- The <room> was [-1 dirty],", "|- Fix the [=1 usual] <room>,"]
 )
-def test_the_complaint_about_an_ignored_term_goes_with_it(tiny, first):
-    taxonomy = read_taxonomy({"categories": ["pool"], "ignore": ["room"]})
-    categorize = CategoryModel.general(taxonomy, tiny()).categorizer()
-    left = categorize(read(f"{first} |- and they charged me twice"))
+def test_the_complaint_about_an_ignored_term_goes_with_it(first):
+    categorize = by_name({"categories": ["pool"], "ignore": ["room"]})
+    (left,) = categorize([read(f"{first} |- and they charged me twice")])
     assert [mention.words for mention in left.mentions()] == ["and they charged me twice"]
 
 

@@ -1,19 +1,11 @@
 """What is found in raw text, on reviews of a kettle with vectors made for the purpose."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
-from dilbert_hf.former_categories.proposals import (
-    cluster_terms,
-    count_tagged_terms,
-    without_proper_names,
-)
 
 from dilbert_hf import CategorySimilarity
 from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.former_categories.vectors import WordVectors
 from dilbert_hf.lexicon.products import NameCorrections
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import build_lexicon
@@ -97,24 +89,3 @@ def test_swapped_reviews_keep_their_frame_and_sentiment(lexicon):
         assert [(review.text[a.start : a.end], a.sentiment) for a in review.aspects] == expected
         assert first[0].isupper()
     assert 300 < sum(len(review.aspects) for review in swapped) < 380
-
-
-def test_no_form_of_the_products_name_is_proposed_and_a_terms_forms_count_as_one():
-    said = [*["this place"] * 3, *["such places"] * 2, "the lid", "the lids", "the lid", "the cord"]
-    tagged = [Review("", x, (Aspect(x.split()[1], x.index(" ") + 1, len(x)),)) for x in said]
-    assert count_tagged_terms(tagged) == {"lid": 3}
-
-
-def test_proposals_group_terms_by_meaning():
-    judged = Counter(dict.fromkeys([*PARTS, "water level", "price", "weather"], 6))
-    words = [term.split()[-1] for term in judged]
-    vectors = WordVectors(words, np.array([VECTORS[w] for w in words], float), np.zeros(len(words)))
-    parts, *others = cluster_terms(judged, 5, vectors)
-    assert {*parts} == {*PARTS, "water level"}
-    assert sorted(others) == [["price"], ["weather"]]
-
-
-def test_a_persons_name_is_never_proposed():
-    said = ["Zelda was rude.", "We liked McKenzie.", "Staff were kind.", "The staff, the TV."]
-    groups = [["mckenzie"], ["agent zelda", "staff"], ["tv"]]
-    assert without_proper_names(groups, said) == [["staff"], ["tv"]]

@@ -86,9 +86,9 @@ def test_the_threshold_is_built_into_the_checkpoint(retrained, lexicon_run):
     assert shift == pytest.approx([math.log(4)] + [0] * 6, abs=1e-5)
 
 
-def test_a_tagger_saved_without_its_table_says_so(dilbert, lexicon_run, tmp_path):
+def test_a_tagger_saved_without_its_topic_model_says_so(dilbert, lexicon_run, tmp_path):
     model = shutil.copytree(lexicon_run / "model", tmp_path / "model")
-    (model / "categories.safetensors").unlink()
+    shutil.rmtree(model / "topics")
     done = dilbert("extract", model, HOTELS)
     assert "gives no categories" in done.err
     assert ('"sentiment"' in done.out, '"category"' in done.out) == (True, False)

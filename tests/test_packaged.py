@@ -101,7 +101,7 @@ def test_analyze_takes_the_tagger_for_the_language_and_adapts_when_asked(
     texts = [f"La habitación número {n} estaba muy sucia y el desayuno era frío." for n in range(9)]
     analyze(texts, categories="habitación,desayuno", **options)
     assert "packaged tagger general-multilingual." in caplog.text
-    analyze(texts, language="en", **options)
+    analyze([*texts, HOTEL_TEXTS[0]], language="en", **options)
     assert "packaged tagger general." in caplog.text
     dilbert(
         "analyze", HOTELS, "--output", "hotels", "--set", *["=".join(*options["settings"].items())]

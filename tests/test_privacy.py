@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from helpers import HOTEL_TEXTS, ROOT, json_lines, python
 from hub_stand_in import TOKEN
-from safetensors.numpy import load
 
-from dilbert_hf import AspectExtractor
-from dilbert_hf.former_categories.model import CategoryModel
+from dilbert_hf import AspectExtractor, BertForCategoryProxyPrediction
+from dilbert_hf.former_categories.model import WordCategories
+from dilbert_hf.topics.model import TopicModel
 
 NAME = "Quillfeather"
 PLANTED = [f"The {thing} was cold, and we told {NAME} so." for thing in ("room", "pool", "bar")]
@@ -42,13 +42,9 @@ def pushed(hub, folder, into):
     for name, content in files.items():
         for secret in (NAME, "Marchbanks", TOKEN, into.parent.parent.name, str(ROOT), sys.prefix):
             assert secret.lower().encode() not in content.lower(), (name, secret)
+        assert Path(name).name not in ("private.safetensors", "categories.safetensors")
+        (into / name).parent.mkdir(exist_ok=True)
         (into / name).write_bytes(content)
-    tensors = load(files["categories.safetensors"])
-    about = json.loads(tensors.pop("about").tobytes())
-    assert set(tensors) == {"dilbert_categories", "piece_scores"}
-    assert len(tensors["piece_scores"]) == json.loads(files["config.json"])["vocab_size"]
-    assert not any([*about["taxonomy"].pop("categories").values(), *about["taxonomy"].values()])
-    assert set(about) == {"taxonomy", "product_names"}
     return into
 
 
@@ -62,8 +58,7 @@ def test_a_name_in_the_reviews_reaches_no_pushed_file(dilbert, default_flags, hu
     names = ["--categories", write("c.yaml", json.dumps(TAXONOMY)), "--product", NAME]
     flags = [*default_flags, *names, "--not-product", "Marchbanks"]
     dilbert("adapt", "--target", reviews, "--output", run := tmp_path / "run", *flags)
-    local = CategoryModel.load(str(run / "model"))
-    assert NAME.lower() in {*local.meanings.words} & {*local.product_names}
+    assert NAME.lower() in TopicModel.within(run / "model").product_names
 
     shared = pushed(hub, run, tmp_path / "tagger")
     assert AspectExtractor.from_pretrained(shared).categories == ["rooms", "staff", "pool"]
@@ -74,6 +69,11 @@ def test_a_name_in_the_reviews_reaches_no_pushed_file(dilbert, default_flags, hu
     dilbert("export", run / "model", "--output", tmp_path / "onnx")
     export = pushed(hub, tmp_path / "onnx", tmp_path / "export")
     assert categories(export, "onnx") == categories(shared)
+    flags = ["-X", "importtime", "-m", "dilbert_hf", "extract", "me/export", reviews]
+    env = hub.env | {"XDG_CACHE_HOME": str(tmp_path / "empty")}
+    done = python(*flags, "--backend", "onnx", env=env)
+    assert "torch" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.stdout == dilbert("extract", export, reviews, "--backend", "onnx").out
     assert '"me/export", backend="onnx"' in (export / "README.md").read_text()
 
 
@@ -89,6 +89,10 @@ def test_an_analysis_is_pushed_as_its_tagger_with_todays_names(
         shared = pushed(hub, given, tmp_path / name)
         assert AspectExtractor.from_pretrained(shared).categories == ["rooms", "staff"]
     assert "by name: rooms, staff." in dilbert("push", folder, "me/tagger", "--dry-run").err
+    alone = pushed(hub, folder / "topics", tmp_path / "topics")
+    network = BertForCategoryProxyPrediction.from_pretrained(alone)
+    assert network.categories == ["rooms", "staff", "overall"]
+    assert 'from_pretrained("me/topics")' in (alone / "README.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -102,7 +106,7 @@ def test_an_analysis_is_pushed_as_its_tagger_with_todays_names(
     ],
 )
 def test_what_a_release_stored_is_pushed_without_its_words(
-    dilbert, released_files, hub, tmp_path, release, folder, backend
+    dilbert, released_files, hub, tiny_encoder, tmp_path, release, folder, backend
 ):
     (reviews,) = released_files(release).glob("reviews.*")
     (model,) = (path.parent for path in Path(folder).rglob("categories.safetensors"))
@@ -117,7 +121,7 @@ def test_what_a_release_stored_is_pushed_without_its_words(
     assert [[a["score"] for a in r["aspects"]] for r in now] == [
         [a["score"] for a in r["aspects"]] for r in then
     ]
-    names = CategoryModel.load(str(model)).taxonomy.names
+    names = WordCategories.within(model).taxonomy.names
     assert (
         set()
         < {a["category"] for r in now for a in r["aspects"]} - {"overall", "other"}

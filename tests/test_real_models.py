@@ -19,25 +19,22 @@ from dilbert_hf import AspectExtractor
 
 print(json.dumps(AspectExtractor.from_pretrained(sys.argv[1])(sys.argv[2:])))
 """
-SCORE_AND_SHARE = """
+SCORE_AND_PLACE = """
 import json, sys
-from pathlib import Path
 import dilbert_hf as dh
-from dilbert_hf.former_categories.model import CategoryModel
-from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.hub.contents import files_to_share
 
-tagger = Path("runs/sample/tagger/model")
-local = CategoryModel.load(str(tagger))
-Path("shared").mkdir()
-Path("shared/tokenizer.json").write_bytes((tagger / "tokenizer.json").read_bytes())
-name = "categories.safetensors"
-Path("shared", name).write_bytes(files_to_share(tagger, "me/tagger")[name])
-terms = [Review(0, x, (Aspect(x, 0, len(x)),)) for x in ("bedroom", "breakfast", "cost")]
-models = local, CategoryModel.load("shared")
-given = [[x.aspects[0].category for x in map(model.categorizer(), terms)] for model in models]
-print(json.dumps([dh.evaluate("general", sys.argv[1])["f1"], given]))
+def placed(**options):
+    extractor = dh.AspectExtractor.from_pretrained("runs/sample/tagger/model", **options)
+    return [found["clauses"][0]["category"] for found in extractor(sys.argv[2:])]
+
+given = placed(categories="sleep,meals,cost")
+print(json.dumps([dh.evaluate("general", sys.argv[1])["f1"], placed(), given]))
 """
+PLAIN = [
+    "The bed in our bedroom was lumpy.",
+    "The eggs at breakfast were cold.",
+    "Far too expensive.",
+]
 COMPLAINS = {
     "There wasn't much of a delay.": False,
     "The peace of mind is priceless.": False,
@@ -96,16 +93,18 @@ def test_the_wheel_has_both_taggers_within_their_limit_and_the_other_files(insta
     assert sum(file.stat().st_size for file in package.glob("packaged/general*/*")) <= 15e6
     for name in ("py.typed", "data/written/languages/es.txt", "../bin/dilbert"):
         assert (package / name).exists()
+    library = "topics/library/**/*.txt"
+    assert len([*package.glob(library)]) == len([*(ROOT / "dilbert_hf").glob(library)]) > 40
 
 
-def test_the_sample_is_analyzed_with_nothing_trained_and_no_data(installed):
+def test_the_sample_is_analyzed_with_no_tagger_trained_and_no_data(installed):
     assert "staff (positive, service)" in installed("site/bin/dilbert", "sample")
     folder = installed.folder / "runs" / "sample"
     assert len(json_lines((folder / "aspects.jsonl").read_text())) == 40
     assert "<title>Hotel reviews" in (folder / "report.html").read_text()
-    f1, categories = json.loads(installed("-c", SCORE_AND_SHARE, PHONES))
+    f1, own, given = json.loads(installed("-c", SCORE_AND_PLACE, PHONES, *PLAIN))
     assert f1 > 0.75
-    assert categories == [["rooms", "food", "prices"]] * 2
+    assert (own, given) == (["rooms", "food", "prices"], ["sleep", "meals", "cost"])
 
 
 def test_a_complaint_is_told_from_the_rest(installed):

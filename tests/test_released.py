@@ -71,6 +71,17 @@ def test_a_tagger_that_is_trained_on_keeps_its_outputs(dilbert, released_files, 
     assert_holds(now, json_lines(Path(f"{run}.jsonl").read_text()))
 
 
+@pytest.mark.parametrize(("release", "run"), [("6afa7b9", "default"), ("ea38cfa", "adapted")])
+def test_an_export_and_a_taught_tagger_keep_its_categories(dilbert, released_files, release, run):
+    (reviews,) = released_files(release).glob("reviews.*")
+    then = json_lines(Path(f"{run}.jsonl").read_text())
+    dilbert("export", f"{run}/model", "--output", "now")
+    assert_holds(json_lines(dilbert("extract", "now", reviews, "--backend", "onnx").out), then)
+    still = {"finetune.max_steps": 1, "finetune.learning_rate": 1e-12}
+    taught = dh.teach(f"{run}/model", f"{run}.jsonl", "taught", held_out=0, settings=still)
+    assert_holds(json_lines(dilbert("extract", taught.model, reviews).out), then)
+
+
 @pytest.mark.parametrize(
     ("folder", "flags"),
     [
@@ -80,7 +91,7 @@ def test_a_tagger_that_is_trained_on_keeps_its_outputs(dilbert, released_files, 
     ],
 )
 def test_an_analysis_gives_the_same_report_and_reads_nothing_again(
-    dilbert, released_files, read_texts, folder, flags
+    dilbert, released_files, read_texts, tiny_encoder, folder, flags
 ):
     released_files("ea38cfa")
     results = [Path(folder, name) for name in ("aspects.jsonl", "summary.csv")]

@@ -160,7 +160,8 @@ def test_a_second_push_deletes_what_is_gone_and_leaves_what_is_not_ours(hub, def
     model = shutil.copytree(default_run / "model", tmp_path / "model")
     hub.dilbert("push", model, "me/model")
     (files := hub.repos["me/model"].branches["main"])["notes.md"] = b"mine"
-    (model / "categories.safetensors").unlink()
+    assert "topics/model.safetensors" in files
+    shutil.rmtree(model / "topics")
     hub.dilbert("push", model, "me/model")
     assert set(files) == {*SHARED, "heads.safetensors", "notes.md"}
 
@@ -169,10 +170,10 @@ def test_a_second_push_deletes_what_is_gone_and_leaves_what_is_not_ours(hub, def
 def test_a_file_that_the_hub_fails_to_give_is_an_error(hub, default_run, status):
     hub.dilbert("push", default_run, "me/model")
     get = "import time; time.sleep = lambda _: None\n"
-    get += "from dilbert_hf.former_categories.model import CategoryModel\n"
+    get += "from dilbert_hf.topics.model import TopicModel\n"
     get += "from dilbert_hf.hub.record import lineage\n"
     for name, call in [
-        ("categories.safetensors", "CategoryModel.load"),
+        ("topics/config.json", "TopicModel.within"),
         ("dilbert.json", "lineage"),
     ]:
         hub.fault = name, status

@@ -1,6 +1,8 @@
 """The table with a row for each review: as `analyze` writes it, and as someone corrected it."""
 
+import logging
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -19,8 +21,11 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.text.words import encodable
 from dilbert_hf.writing import replacing, write_csv
 
+logger = logging.getLogger(__name__)
+
 _ID, _TEXT, _DRAWN = "id", "text", "drawn at random"
 _SUFFIX = " (category)"  # on the heading of one that has such a name
+_UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 _CELLS = ("", *SENTIMENTS, MIXED)
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("", "no", "n", "false", "0")
 _MOST_LABELS = 20_000
@@ -78,9 +83,10 @@ def write_sample(reviews: Iterable[Review], count: int, seed: int, path: Path) -
 class Sheet:
     name: str
     rows: Sequence[tuple[str, dict[str, str]]]  # each one's place, and its cells
+    is_remembered: bool = False  # then the reviews and the categories may have changed since
 
     @classmethod
-    def read(cls, given: Any) -> Self:
+    def read(cls, given: Any, is_remembered: bool = False) -> Self:
         name = Input.of(given).name
         rows = [
             (place, {heading: _cell(value) for heading, value in row.items()})
@@ -88,7 +94,7 @@ class Sheet:
         ]
         if len(rows) > _MOST_LABELS:
             raise DilbertError(f"{name}: has over {_MOST_LABELS:,} rows of labels")
-        sheet = cls(name, [(place, cells) for place, cells in rows if any(cells.values())])
+        sheet = cls(name, [row for row in rows if any(row[1].values())], is_remembered)
         if _TEXT not in map(str.lower, sheet.header) or not sheet.categories:
             advice = "copy some rows of by_review.csv, with its header, and correct them"
             raise DilbertError(f"{name}: needs the column {_TEXT!r} and a category's; {advice}")
@@ -100,9 +106,9 @@ class Sheet:
 
     @property
     def categories(self) -> list[str]:
-        """A column without a heading is pandas's row numbers, or empty."""
-        others = (x for x in self.header if x.lower() not in ("", _ID, _TEXT, _DRAWN))
-        return [name.removesuffix(_SUFFIX) for name in others]
+        """Those that need a name, or else `overall` and `other`."""
+        names = [name.removesuffix(_SUFFIX) for name in filter(_is_of_a_category, self.header)]
+        return [name for name in names if name not in (OVERALL, OTHER)] or names
 
     def write(self, path: Path) -> None:
         header = self.header
@@ -111,32 +117,56 @@ class Sheet:
 
     def matched(self, reviews: Iterable[Review], names: Sequence[str]) -> list[LabeledRow]:
         """By text, since a spreadsheet may change an id, and among equal texts by id."""
-        known = {_plain(name.lower()): name for name in _headings(names)}
-        if unknown := [name for name in self.categories if _plain(name.lower()) not in known]:
-            advice = f"rename it, or add it to categories.yaml, which has {listed(list(names))}"
-            raise DilbertError(f"{self.name}: the column {unknown[0]!r} is no category; {advice}")
+        columns = self._columns(names)
         rows = [(place, {x.lower(): y for x, y in cells.items()}) for place, cells in self.rows]
-        alike = {_plain(cells.get(_TEXT, "")): list[Review]() for _, cells in rows}
+        # A row without text goes by its id alone, since pandas reads "N/A" as a missing value.
+        keys = [_plain(cells.get(_TEXT, "")) or (cells.get(_ID, ""),) for _, cells in rows]
+        alike = {key: list[Review]() for key in keys}
         for review in reviews:
-            alike.get(_plain(review.text), []).append(review)
-        labeled = []
-        for place, cells in rows:
-            identifier, free = cells.pop(_ID, ""), alike[_plain(cells.pop(_TEXT, ""))]
-            if not free:
-                cause = "its text is in no review, or in an earlier row too"
+            alike.get(_plain(review.text) or (), []).append(review)
+            alike.get((str(review.id),), []).append(review)
+        labeled, lost = [], 0
+        for (place, cells), key in zip(rows, keys, strict=True):
+            if (is_random := cells.get(_DRAWN, "").lower()) not in _YES + _NO:
+                cause = f"{_DRAWN!r} is yes or no, not {is_random!r}"
                 raise BadRecord(cause, place, file=self.name)
-            review = free.pop(next((n for n, x in enumerate(free) if str(x.id) == identifier), 0))
-            if (is_random := cells.pop(_DRAWN, "").lower()) not in _YES + _NO:
-                raise BadRecord(
-                    f"{_DRAWN!r} is yes or no, not {is_random!r}", place, file=self.name
-                )
-            cells = {x.removesuffix(_SUFFIX): cell.lower() for x, cell in cells.items() if x}
-            if wrong := [(name, cell[:40]) for name, cell in cells.items() if cell not in _CELLS]:
+            told = {columns[x]: cell.lower() for x, cell in cells.items() if x in columns}
+            if wrong := [(name, cell[:40]) for name, cell in told.items() if cell not in _CELLS]:
                 cause = "{!r} has {!r}; write positive, negative, neutral, mixed or nothing"
                 raise BadRecord(cause.format(*wrong[0]), place, file=self.name)
-            cells = {known[_plain(name)]: cell for name, cell in cells.items()}
-            labeled.append(LabeledRow(review, cells, is_random in _YES))
+            if free := alike[key]:
+                own = (n for n, x in enumerate(free) if str(x.id) == cells.get(_ID))
+                # A review that is not counted has empty cells, whatever it says.
+                if (review := free.pop(next(own, 0))).is_counted and told:
+                    labeled.append(LabeledRow(review, told, is_random in _YES))
+            elif self.is_remembered:
+                lost += 1
+            else:
+                cause = "its text is in no review, or in an earlier row too"
+                raise BadRecord(cause, place, file=self.name)
+        if lost:
+            said = "%s: %s rows are of no review that is known here, and are passed over."
+            logger.warning(said, self.name, f"{lost:,}")
         return labeled
+
+    def _columns(self, names: Sequence[str]) -> dict[str, str]:
+        """The category of each heading, which is in lower case."""
+        known, columns = {_plain(name.lower()): name for name in _headings(names)}, {}
+        advice = f"rename it, or add it to categories.yaml, which has {listed(list(names))}"
+        for heading in filter(_is_of_a_category, self.header):
+            fault = f"{self.name}: the column {heading!r} is no category"
+            if name := known.get(_plain(heading.lower().removesuffix(_SUFFIX))):
+                columns[heading.lower()] = name
+            elif self.is_remembered:
+                logger.warning("%s now, and is passed over; to use it, %s.", fault, advice)
+            else:
+                raise DilbertError(f"{fault}; {advice}")
+        return columns
+
+
+def _is_of_a_category(heading: str) -> bool:
+    """A column without a heading is pandas's row numbers, or empty."""
+    return heading.lower() not in (_ID, _TEXT, _DRAWN) and not _UNNAMED.fullmatch(heading)
 
 
 def _cell(value: Any) -> str:

@@ -19,7 +19,7 @@ from dilbert_hf.data.records import Review
 from dilbert_hf.errors import CannotSave, DilbertError
 from dilbert_hf.fingerprints import text_digest
 from dilbert_hf.similarity.table import unit
-from dilbert_hf.topics.encoder import Encoder, Vectors
+from dilbert_hf.topics.encoder import Encoder, Vectors, in_bytes
 
 _DECODING = 2  # raise it when the same tagger would give other records
 _TABLES = """
@@ -83,16 +83,13 @@ class Store:
             yield from map(self.filled, chunk)
 
     def vectors(self, encoder: Encoder, texts: Sequence[str]) -> Vectors:
-        """As the encoder gives them, but rounded to a byte a number."""
+        """As `encoder.rounded` gives them."""
         digests = {text: text_digest(encoder.digest + text) for text in texts}
         query = "SELECT vector FROM vectors WHERE digest = ?"
         rows = {text: self.database.execute(query, [x]).fetchone() for text, x in digests.items()}
         if new := [text for text, row in rows.items() if not row]:
-            vectors = encoder(new)
-            rounded = (127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).round()
-            rows |= {
-                text: (x.tobytes(),) for text, x in zip(new, rounded.astype("i1"), strict=True)
-            }
+            rounded = in_bytes(encoder(new))
+            rows |= {text: (x.tobytes(),) for text, x in zip(new, rounded, strict=True)}
             with self.database:
                 added = ((digests[text], *rows[text]) for text in new)
                 self.database.executemany("INSERT INTO vectors VALUES (?, ?)", added)

@@ -39,17 +39,17 @@ class Assigner:
             return
         logits = self.head.usual + said.in_context(self._logits(said.vectors) - self.head.usual)
         chosen = list(map(self._categories, logits))
+        edges = np.searchsorted(said.owners, np.arange(len(said.reviews) + 1)).tolist()
+        parts = list(zip(said.reviews, map(slice, edges, edges[1:]), strict=True))
         # A term's own words are asked only where its clause leaves a choice.
         torn = {
             aspect.term
-            for owner, clause, names in zip(said.owners, said.clauses, chosen, strict=True)
-            if len(names) > 1 or said.reviews[owner].clauses is None
-            for aspect in filter(clause.holds, said.reviews[owner].aspects)
+            for review, own in parts
+            for aspect in review.aspects
+            if not review.clauses or len(chosen[own][_place(aspect, said.clauses[own])]) > 1
         }
         terms = dict(zip(torn, self._logits(self.encode([*torn])), strict=True)) if torn else {}
-        edges = np.searchsorted(said.owners, np.arange(len(said.reviews) + 1)).tolist()
-        for number, review in enumerate(said.reviews):
-            own = slice(edges[number], edges[number + 1])
+        for review, own in parts:
             yield self._review(
                 review, said.clauses[own], chosen[own], logits[own], said.vectors[own], terms
             )
@@ -63,12 +63,10 @@ class Assigner:
         vectors: Vectors,
         terms: dict[str, Vectors],
     ) -> Review:
-        def place(mark: Aspect | Opinion) -> int:
-            return max((n for n, x in enumerate(clauses) if x.start <= mark.start), default=0)
-
         def of_aspect(aspect: Aspect) -> Aspect:
-            names, merged = chosen[row := place(aspect)], self.taxonomy.merged(aspect.term)
-            if review.clauses is None:
+            row, merged = _place(aspect, clauses), self.taxonomy.merged(aspect.term)
+            names = chosen[row]
+            if not review.clauses:
                 mixed = logits[row] + _WEIGHT_OF_A_TERM * (terms[aspect.term] - logits[row])
                 names = self._categories(mixed)[:1]
             elif len(names) > 1:
@@ -81,12 +79,12 @@ class Assigner:
         def of_opinion(x: Opinion) -> Opinion:
             if x.aspect is not None:
                 return replace(x, category=aspects[x.aspect].category)
-            return replace(x, category=self._pinned(x.text) or chosen[place(x)][0])
+            return replace(x, category=self._pinned(x.text) or chosen[_place(x, clauses)][0])
 
         aspects = tuple(map(of_aspect, review.aspects))
         opinions = review.opinions and tuple(map(of_opinion, review.opinions))
         review = replace(review, aspects=aspects, opinions=opinions)
-        if review.clauses is None:
+        if not review.clauses:
             return review
         marks: list[Aspect | Opinion] = [*aspects, *(x for x in opinions or () if x.aspect is None)]
         stated = []
@@ -130,3 +128,8 @@ class Assigner:
     @cached_property
     def _other(self) -> str:
         return next((name for name in self.taxonomy.names if name.lower() == OTHER), OTHER)
+
+
+def _place(mark: Aspect | Opinion, clauses: Sequence[Clause]) -> int:
+    """The number of its clause. One that lies in none goes with the clause before it."""
+    return max((n for n, x in enumerate(clauses) if x.start <= mark.start), default=0)

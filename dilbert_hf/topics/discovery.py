@@ -74,7 +74,8 @@ def discover(
     # A clause counts mostly for its best candidate, so that two like themes may both be chosen.
     fits = np.where(likeness > floor, likeness - _FITS, 0).astype(np.float32)
     fits *= np.exp((likeness - likeness.max(axis=1, keepdims=True)) / _TEMPERATURE)
-    clash = candidates @ candidates.T > _MOST_ALIKE
+    spelt = np.array([name.lower() for name in names])  # a term may be a lesser theme's name
+    clash = (candidates @ candidates.T > _MOST_ALIKE) | (spelt == spelt[:, None])
     chosen, covered = list[int](), 0.0
     for number, gain in islice(cover(fits, weights, clash), count or MOST):
         if not count and len(chosen) >= FEWEST and gain < _LEAST_GAIN * covered:

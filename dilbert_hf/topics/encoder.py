@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -21,6 +22,9 @@ from dilbert_hf.encoders.files import NO_SUCH_MODEL, model_file
 from dilbert_hf.encoders.onnx_backend import MODEL_FILES, OnnxBackend
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.fingerprints import identify
+from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.recipes.overrides import choose_recipe
+from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.text.markup import visible_text
 from dilbert_hf.text.words import encodable
@@ -43,13 +47,10 @@ class Encoder:
     @classmethod
     def named(cls, name: str) -> Self:
         """From a folder or a Hub id."""
-        files = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-        paths = [model_file(name, file) for file in files]
-        if not paths[0]:
-            raise DilbertError(f"{name}: cannot load the model: {NO_SUCH_MODEL}")
-        if missing := [file for file, path in zip(files, paths, strict=True) if not path]:
-            raise DilbertError(f"{name}: has no {missing[0]}, which a topic model needs")
-        return cls(paths[0].parent)
+        config = _config_of(name)
+        if flaw := _flaw(name):
+            raise DilbertError(f"{name}: {flaw}")
+        return cls(config.parent)
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         backend, tokenizer = self._loaded
@@ -68,6 +69,10 @@ class Encoder:
         with ThreadPoolExecutor(backend.chunks_at_once) as pool:
             found = {row: vector for pairs in pool.map(encode, batches) for row, vector in pairs}
         return unit(np.array([found[row] for row in ids], np.float32))
+
+    def rounded(self, texts: Sequence[str]) -> Vectors:
+        """As an analysis stores them, so that its tagger gives the same categories elsewhere."""
+        return unit(in_bytes(self(texts)).astype(np.float32))
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the model itself, since it may be on another machine."""
@@ -119,3 +124,31 @@ class Encoder:
         tokenizer.enable_truncation(min(_MAX_PIECES, config["max_position_embeddings"]))
         tokenizer.encode_special_tokens = True  # "[SEP]" in a review is text
         return OnnxBackend(self.graph()), tokenizer
+
+
+def in_bytes(vectors: Vectors) -> NDArray[np.int8]:
+    return (127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).round().astype(np.int8)
+
+
+def encoder_name(recipe: Recipe) -> str:
+    """The recipe's sentence encoder, or the usual one where a topic model cannot be built on it."""
+    name = recipe.sentence_encoder
+    usual = choose_recipe(DEFAULT_RECIPE, languages=recipe.languages).sentence_encoder
+    if name != usual and (flaw := _flaw(name)):
+        logger.info("%s: %s, so the topics come from %s.", name, flaw, usual)
+        return usual
+    return name
+
+
+def _config_of(name: str) -> Path:
+    if not (config := model_file(name, "config.json")):
+        raise DilbertError(f"{name}: cannot load the model: {NO_SUCH_MODEL}")
+    return config
+
+
+def _flaw(name: str) -> str | None:
+    if not re.search(rb'"model_type":\s*"bert"', _config_of(name).read_bytes()):
+        return "is not a BERT model, which a topic model needs"
+    files = ("model.safetensors", "tokenizer.json", "tokenizer_config.json")
+    missing = next((file for file in files if not model_file(name, file)), None)
+    return missing and f"has no {missing}, which a topic model needs"

@@ -49,7 +49,7 @@ class TopicModel:
         return replace(self, taxonomy=taxonomy) if before == after else None
 
     def assigner(self, encode: Encode | None = None) -> Assigner:
-        encode = encode or self.encoder
+        encode = encode or self.encoder.rounded
         return Assigner(self.taxonomy, self.head, encode, self.reasons, self.product_names)
 
     @classmethod
@@ -63,6 +63,7 @@ class TopicModel:
             return None
         folder, private = config.parent, config.with_name(_PRIVATE_FILE)
         file_of(GRAPH_FILE)  # only an export has it
+        file_of("tokenizer_config.json")  # for making that graph
         if missing := [x for x in ("model.safetensors", "tokenizer.json") if not file_of(x)]:
             raise DilbertError(f"{folder}: has no {missing[0]}")
         try:

@@ -57,7 +57,7 @@ class Statements:
 
 def clauses_of(review: Review) -> Sequence[Clause]:
     """Where the tagger finds no clauses, the sentences that hold a term or an opinion."""
-    if review.clauses is not None:
+    if review.clauses:
         return list({clause.span: clause for clause in review.clauses}.values())
     marks = review.marks
     starts = [0, *(start for start, _ in sentence_spans(review.text)[1:])] if marks else []

@@ -13,9 +13,11 @@ from dilbert_hf.checking.sampling import excerpt, passage_spans
 from dilbert_hf.data.categories import Taxonomy
 from dilbert_hf.data.corpus import Corpus, sample_sentences
 from dilbert_hf.data.records import Review
-from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+from dilbert_hf.extraction.extractor import tag_reviews, without_categories
 from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
+from dilbert_hf.packaged import model_named
 from dilbert_hf.recipes.settings import Recipe
+from dilbert_hf.topics.encoder import encoder_name
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.stages.topics import TopicTraining
 
@@ -43,7 +45,7 @@ class Target:
             rows = np.random.default_rng(self.seed).permutation(len(self.corpus)).tolist()
             reviews = (Review(row, self.corpus.dataset[row]["text"]) for row in rows)
             logger.info("Tagging some reviews, to see what they talk about.")
-            found = tag_reviews(AspectExtractor.from_pretrained(tagger), reviews)
+            found = tag_reviews(without_categories(model_named(tagger)), reviews)
             parts = (excerpt(review, *span) for review in found for span in passage_spans(review))
             self._tagged[tagger] = list(islice(parts, self.recipe.self_training.sentences))
         return self._tagged[tagger]
@@ -56,7 +58,7 @@ class Target:
     def topics(self, tagger: str) -> TopicTraining:
         """Of what this tagger finds, which the first process alone works out."""
         found, names = once(lambda: (self.tagged_by(tagger), self.product_names(tagger)))
-        return TopicTraining(found, self.recipe.sentence_encoder, self.seed, names)
+        return TopicTraining(found, encoder_name(self.recipe), self.seed, names)
 
     def proposals(self, tagger: str, count: int | None = None) -> Taxonomy:
         topics = self.topics(tagger)

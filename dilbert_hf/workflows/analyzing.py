@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from html import escape
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -146,7 +147,8 @@ def analyze(
             found = partial(table.found, folder, store, tagger)
             if sheet:
                 taxonomy = taxonomy or read_taxonomy(sheet.categories)
-            rows = sheet.matched(found(), taxonomy.names) if sheet and taxonomy else []
+            known = chain(found(), folder.departed(lengths))
+            rows = sheet.matched(known, taxonomy.names) if sheet and taxonomy else []
             if sheet and labels is not None:
                 sheet.write(folder.labels)
             topics = Topics(folder, tagger, store, found, sum(lengths.values()), len(lengths))

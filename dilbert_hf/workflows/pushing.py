@@ -42,6 +42,7 @@ def files_of(folder: Path, repo_id: str) -> dict[str, Path | bytes]:
             raise DilbertError(f"{folder}: its tagger is not there; run `dilbert analyze` first")
     if not checkpoint.is_dir():
         raise DilbertError(f"{folder}: not a whole checkpoint that dilbert trained")
-    found = (analysis and TopicModel.within(analysis.path)) or own_categories(checkpoint)
+    fitted = TopicModel.within(analysis.path) if analysis and analysis.state.topics_for else None
+    found = fitted or own_categories(checkpoint)
     topics = found.encoder.folder if isinstance(found, TopicModel) else None
     return files_to_share(checkpoint, repo_id, topics, found.taxonomy.names if found else ())

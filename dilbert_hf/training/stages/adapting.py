@@ -1,6 +1,7 @@
 """Training a tagger on the sources' labels and on what the recipe makes of the target's text."""
 
 import logging
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,11 @@ from dilbert_hf.adaptation.patterns import from_patterns
 from dilbert_hf.adaptation.self_training import from_own_tags
 from dilbert_hf.data.categories import Taxonomy
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.errors import DilbertError
+from dilbert_hf.hub.record import TOPICS
 from dilbert_hf.lexicon.terms import Lexicon, build_lexicon, lexicon_of_tagged
 from dilbert_hf.similarity.table import CategorySimilarity
+from dilbert_hf.topics.encoder import Encoder, encoder_name
 from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder, annotate
@@ -88,7 +92,18 @@ def _add_topics(tagger: Path, target: Target, taxonomy: Taxonomy, reader: str) -
             edited.save_private(edited.encoder.folder)
         return bool(edited)
 
+    def has_encoder() -> bool:
+        """The tagger is trained by now, and is of use without categories."""
+        try:
+            return bool(Encoder.named(encoder_name(target.recipe)))
+        except DilbertError as error:
+            logger.warning("The tagger gets no topic model, and so no categories: %s.", error)
+            shutil.rmtree(tagger / TOPICS, ignore_errors=True)  # of other categories
+            return False
+
     if not once(is_kept):
+        if not once(has_encoder):
+            return
         topics = target.topics(reader)
         model = topics.model(taxonomy)
         once(lambda: topics.save(topics.explained(model), tagger))

@@ -31,7 +31,8 @@ class State(BaseModel):
     format_version: int = VERSIONS["analysis folder"]
     choices: dict[str, Any] = {}  # of columns, and of what the page shows
     tagger: str | None = None  # a folder; None for the analysis's own
-    packaged: str | None = None  # the tagger of which that is a copy
+    with_tagger: dict[str, Any] = {}  # options that came with a given one, for the topic model
+    packaged: str | None = None  # the tagger of which the own one is a copy
     adapting: dict[str, Any] = {}  # or the options with which it is adapted
     is_adapted: bool = False
     exported_from: str | None = None  # the tagger of which there is an int8 export
@@ -116,14 +117,14 @@ class AnalysisFolder:
             )
         listing.write_bytes(b"".join(now))
 
+    def departed(self, digests: Collection[bytes]) -> Iterator[Review]:
+        """The earlier records whose text is not among these."""
+        return (review for review in self._all_records() if text_digest(review.text) not in digests)
+
     def replace_records(self, records: Iterable[Review], digests: Collection[bytes]) -> None:
         """Reviews that have left the file are set aside, since its export may be overwritten."""
         write_records(records, draft := self.work / self.aspects.name, self.work)
-        gone = {
-            (review.id, digest): review.to_json_line()
-            for review in self._all_records()
-            if (digest := text_digest(review.text)) not in digests
-        }
+        gone = {(x.id, text_digest(x.text)): x.to_json_line() for x in self.departed(digests)}
         if gone:
             with replacing(self.dropped) as lines:
                 lines.write_bytes(b"".join(gone.values()))

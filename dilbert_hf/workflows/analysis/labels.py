@@ -29,7 +29,7 @@ def chosen_sheet(folder: AnalysisFolder, given: Any) -> Sheet | None:
             folder.labels.replace(folder.labels.with_stem("earlier-labels"))
         return None
     if given is None:
-        return Sheet.read(folder.labels) if folder.labels.exists() else None
+        return Sheet.read(folder.labels, is_remembered=True) if folder.labels.exists() else None
     if isinstance(given, str | os.PathLike) and lies_within(folder.table, Path(given)):
         advice = "each run overwrites it, so save the rows that you checked under another name"
         raise DilbertError(f"{given}: {advice}")
@@ -51,12 +51,16 @@ def unseen_complaints(
 def label_checks(
     labels: Sequence[LabeledRow], unseen: Sequence[list[str]], reviews: Iterable[Review]
 ) -> LabelChecks:
-    """Rows that someone chose give biased figures, so random ones are used if there are any."""
-    counts, total = Counter[str](), 0
+    """Rows that someone chose give biased figures, so random ones are used if there are any.
+
+    A review that has left the file still teaches, but is no sample of those that are there.
+    """
+    counts, total, gone = Counter[str](), 0, {row.review.text for row in labels}
     for review in filter(lambda review: review.is_counted, reviews):
         counts.update(_complaints(review))
+        gone.discard(review.text)
         total += 1
-    pairs = [pair for pair in zip(labels, unseen, strict=True) if pair[0].review.is_counted]
+    pairs = [pair for pair in zip(labels, unseen, strict=True) if pair[0].review.text not in gone]
     at_random = [pair for pair in pairs if pair[0].is_random]
     checks = []
     for name in dict.fromkeys(name for row, _ in at_random or pairs for name in row.cells):
@@ -64,7 +68,7 @@ def label_checks(
         true = np.array([cell in COMPLAINING for cell, _ in known])
         counted = counts[name] / total if at_random else None
         checks.append(check_category(name, true, np.array([name in x for _, x in known]), counted))
-    return LabelChecks(len(labels), len(at_random), checks)
+    return LabelChecks(len(pairs), len(at_random), checks)
 
 
 def _complaints(review: Review) -> list[str]:

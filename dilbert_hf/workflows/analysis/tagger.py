@@ -43,15 +43,18 @@ def choose_tagger(
     if given:
         path = _checked(local_copy(model_named(given)))
         is_own = Path(path).resolve() == folder.own_tagger.resolve()
-        folder.remember(tagger=None if is_own else str(Path(path).resolve()))
+        options = folder.state.with_tagger | json.loads(json.dumps(adapting, default=str))
+        folder.remember(tagger=None if is_own else str(Path(path).resolve()), with_tagger=options)
         return path
     if not folder.own_tagger.parent.exists():  # deleting it is the way back to the packaged one
         remembered = folder.state.adapting.items()
         folder.remember(adapting={x: y for x, y in remembered if not asks_for_training({x: y})})
     before = folder.state
+    if before.tagger and given is None and adapting.items() <= before.with_tagger.items():
+        adapting = {}  # they were for that tagger's topic model
     try:
         if _take_options(folder, adapting) or given == "":
-            folder.remember(tagger=None)
+            folder.remember(tagger=None, with_tagger={})
         if name := _kept(folder):
             return name
         was_adapted = folder.own_tagger.is_dir() and not folder.state.packaged

@@ -19,7 +19,7 @@ from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import fingerprint, identify, text_digest
 from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
 from dilbert_hf.text.languages import TEXTS_FOR_LANGUAGE, detect_languages
-from dilbert_hf.topics.encoder import Encoder
+from dilbert_hf.topics.encoder import Encoder, encoder_name
 from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder
 from dilbert_hf.workflows.analysis.labels import unseen_complaints
@@ -75,7 +75,8 @@ class Topics:
         self, taxonomy: Taxonomy | None, labels: Sequence[LabeledRow]
     ) -> CategoryModel | None:
         """The last one, unless what it learnt from has changed, since old figures would shift."""
-        folder, own = self.folder, own_categories(self.tagger)
+        folder = self.folder
+        own = shared = own_categories(self.tagger)
         is_own_tagger = Path(self.tagger) == folder.own_tagger
         if isinstance(own, TopicModel) and is_own_tagger and folder.state.packaged:
             own = None  # a copy of the folder's
@@ -84,7 +85,8 @@ class Topics:
             folder.remember(topics_for=None)
             return own
 
-        options = {x: y for x, y in folder.state.adapting.items() if x != "source"}
+        options = folder.state.adapting | folder.state.with_tagger
+        options.pop("source", None)
         taught = [(text_digest(x.review.text).hex(), x.cells, x.is_random) for x in labels]
         key = fingerprint(identify(self.tagger), taught, options)
         is_current = key == folder.state.topics_for and self.count <= 2 * folder.state.topics_from
@@ -92,6 +94,7 @@ class Topics:
         if kept and wanted and (model := kept.edited(wanted)):
             if kept.taxonomy != wanted:
                 model.save_private(kept.encoder.folder)
+            if not shared or shared.taxonomy != wanted:
                 self._share(model)
             return model
 
@@ -101,6 +104,7 @@ class Topics:
             wanted = wanted or training.discovered(folder.path)
         except DilbertError as error:
             logger.warning("No categories are fitted to these reviews: %s.", error)
+            folder.remember(topics_for=None)
             return None
         cells = dict(enumerate(row.cells for row in labels))
         logger.info("Training the topic model.")
@@ -109,9 +113,8 @@ class Topics:
         checks = list(unseen_complaints(training, wanted, labels))
         folder.remember(topics_for=None)
         training.save(model, folder.path, len(labels))
+        self._share(saved := replace(model, encoder=Encoder(folder.topics)))
         folder.remember(topics_for=key, topics_from=self.count, unseen_complaints=checks)
-        saved = replace(model, encoder=Encoder(folder.topics))
-        self._share(saved)
         return saved
 
     def _training(
@@ -128,7 +131,7 @@ class Topics:
         )
         sample = [*(row.review for row in labels), *drawn(others, size + 1, random.Random(0))]
         products = [] if recipe.languages else judged_product_names(sample, NameCorrections())
-        name = str(own.encoder.folder) if own else recipe.sentence_encoder
+        name = str(own.encoder.folder) if own else encoder_name(recipe)
         training = TopicTraining(sample, name, plan.seed, own.product_names if own else products)
         training.encode = partial(self.store.vectors, training.encoder)
         return training
