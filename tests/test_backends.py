@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -70,7 +71,7 @@ def test_every_family_exports(dilbert, tiny, tmp_path, family):
 def test_an_export_is_int8_where_it_says_so_and_holds_no_local_path(export):
     assert b"MatMulInteger" in (export / "model_int8.onnx").read_bytes()
     assert b"MatMulInteger" not in (export / "model.onnx").read_bytes()
-    for path in export.iterdir():
+    for path in filter(Path.is_file, export.rglob("*")):
         for local in (sys.prefix, export.parent.parent.name):
             assert local.encode() not in path.read_bytes(), path.name
 

@@ -61,15 +61,16 @@ def test_the_readmes_commands_and_then_its_uses_of_the_tagger(dilbert, users_fol
     assert records[0].keys() == json.loads(*blocks("files.md", "json")).keys()
     for folder in (".", "reviews-analysis"):
         assert f"of {len(HOTEL_TEXTS)})" in (users_folder / folder / "report.html").read_text()
-    ours, stock, _ = blocks("README.md", "python")
-    exec(ours, {})
-    assert re.match(r"\[.*'(pool|staff)'", capfd.readouterr().out)
-    exec(stock, {})
-    assert re.search("'entity_group': '(POS|NEG)'", capfd.readouterr().out)
+    for example in (x for x in blocks("README.md", "python") if "Trainer" not in x):
+        exec(example, {})
+        wanted = (
+            r"^\[.*'(pool|staff)'" if "dilbert_hf" in example else "'entity_group': '(POS|NEG)'"
+        )
+        assert re.search(wanted, capfd.readouterr().out)
 
 
 def test_the_parts_plug_into_the_stock_trainer(users_folder, tiny):
-    *_, example = blocks("README.md", "python")
+    (example,) = (x for x in blocks("README.md", "python") if "Trainer" in x)
     exec(example.replace(BERT_BASE, tiny()), {})
     model = dilbert_hf.BertForCategoryProxyPrediction.from_pretrained("cpp")
     assert model.categories == ["rooms", "service", "food"]
@@ -84,7 +85,8 @@ def test_the_reports_page(dilbert, users_folder, default_run):
     for command in commands("report.md"):
         dilbert(*command)
     assert "\n2026-02,term," in (users_folder / "summary.csv").read_text()
-    exec(*blocks("report.md", "python"), {})
+    for example in blocks("report.md", "python"):
+        exec(example, {})
     for folder in ("reviews-analysis", "analysis"):
         assert "What a complaint costs" in (users_folder / folder / "report.html").read_text()
 
@@ -94,13 +96,14 @@ def test_the_categories_page(dilbert, users_folder, default_run):
     *proposing, extracting = commands("categories.md")
     for command in proposing:
         dilbert(*command)
-    (users_folder / "categories.yaml").write_text(*blocks("categories.md", "yaml"))
-    dilbert(*extracting)
-    records = json_lines((users_folder / "aspects.jsonl").read_text())
-    given = {(a["term"].lower(), a["category"]) for r in records for a in r["aspects"]}
-    pinned = {"bed": "rooms", "view": "rooms", "price": "prices"}
-    assert {category for term, category in given if term in pinned} == {"rooms", "prices"}
-    assert all(pinned.get(term, category) == category for term, category in given)
+    for example in blocks("categories.md", "yaml"):
+        (users_folder / "categories.yaml").write_text(example)
+        dilbert(*extracting)
+        records = json_lines((users_folder / "aspects.jsonl").read_text())
+        given = {(a["term"].lower(), a["category"]) for r in records for a in r["aspects"]}
+        pinned = {"bed": "rooms", "view": "rooms", "price": "prices"}
+        assert {category for term, category in given if term in pinned} == {"rooms", "prices"}
+        assert all(pinned.get(term, category) == category for term, category in given)
 
 
 def test_the_page_on_mistakes(dilbert, users_folder):

@@ -254,7 +254,7 @@ def test_labels_give_the_accuracy_and_a_random_sample_corrects_the_count(tmp_pat
 
 
 def test_a_notebook_shows_the_findings_as_text(tmp_path):
-    shown = Analysis(*[tmp_path] * 4, findings_of(RECORDS, tmp_path))._repr_html_()
+    shown = Analysis(*[tmp_path] * 4, findings_of(RECORDS, tmp_path), [])._repr_html_()
     assert "<li>Reviewers complain most about “rooms”" in shown
     assert "&lt;u&gt;service" in shown
 

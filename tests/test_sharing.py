@@ -17,6 +17,7 @@ from safetensors.torch import load_file, save_file
 
 from dilbert_hf import AspectExtractor, __version__
 from dilbert_hf.hub.card import PLACEHOLDER, is_edited, render_card
+from dilbert_hf.recipes.catalog import PACKAGED
 from dilbert_hf.tagging.tags import BEGIN
 
 SHARED = {"README.md", "config.json", "dilbert.json", "model.safetensors"}
@@ -272,9 +273,9 @@ def test_a_tagger_loads_offline_without_this_package(paper_run):
     assert "auto_map" not in (paper_run / "model" / "config.json").read_text()
 
 
-@pytest.mark.parametrize("domain", ["restaurants", "laptops", "hotels"])
-def test_the_committed_cards_are_whole_and_of_this_version(domain):
-    card = (ROOT / "model_cards" / f"{domain}.md").read_bytes()
+@pytest.mark.parametrize("name", PACKAGED)
+def test_the_committed_cards_are_whole_and_of_this_version(name):
+    card = (ROOT / "model_cards" / f"{name}.md").read_bytes()
     assert not is_edited(card)
     assert f"`dilbert_hf` {__version__.rpartition('.')[0]}." in card.decode()
-    assert ModelCard(card.decode()).data.eval_results[0].dataset_name == f"{domain}:test"
+    assert ModelCard(card.decode()).data.eval_results[0].dataset_name.endswith(":test")

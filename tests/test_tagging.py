@@ -207,9 +207,10 @@ def test_categories_are_scored_on_the_entity_of_the_label():
     given = {"soup": "quality", "wine": "drinks", "room": "rooms", "kettle": "room amenities"}
     expected = {"accuracy": 0.6, "commonest": 0.4, "string_match": 0.2, "support": 5}
 
-    def categorize(review):
+    def categorize(reviews):
+        (review,) = reviews
         aspects = [replace(aspect, category=given.get(aspect.term)) for aspect in review.aspects]
-        return replace(review, aspects=aspects)
+        return [replace(review, aspects=aspects)]
 
     assert score_categories([gold], categorize, names) == {"category": expected}
     assert score_categories([gold], categorize, ["battery"]) == {}

@@ -7,7 +7,6 @@ import re
 import shutil
 from collections import Counter
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pytest
@@ -123,8 +122,9 @@ def test_a_bare_verdict_is_overall_and_what_fits_nothing_is_other(names, expecte
 
 
 def test_the_products_name_is_overall_unless_its_clause_has_a_topic():
-    found = assigned("|- <BA> is [-1 late]. |- <BA> has [-2 no] food.", product_names=["ba"])
-    assert categories(found.aspects) == ["overall", "food"]
+    lines = "|- <BA> is [-1 late].", "|- <BA> has [-1 no] food."
+    found = [categories(assigned(line, product_names=["ba"]).aspects) for line in lines]
+    assert found == [["overall"], ["food"]]
 
 
 def test_without_clauses_a_term_and_its_sentence_decide():
@@ -229,8 +229,12 @@ def test_reasons_group_like_complaints_and_name_nobody():
 
 @pytest.mark.parametrize(
     ("lines", "names"),
-    list(product([[], ["|+ Fine."], ["|- No <food>"]], ["food,price", "other"]))[:-1:2]
-    + [(["|- No <food>"], "other")],
+    [
+        ([], "food,price"),
+        (["|+ Fine."], "food,price"),
+        (["|- No <food>"], "food,price"),
+        (["|- No <food>"], "other"),
+    ],
 )
 def test_a_model_is_trained_and_saved_on_next_to_nothing(tiny, tmp_path, lines, names):
     training = TopicTraining([from_marks(line, 1) for line in lines], tiny())

@@ -123,7 +123,7 @@ class Sheet:
         keys = [_plain(cells.get(_TEXT, "")) or (cells.get(_ID, ""),) for _, cells in rows]
         alike = {key: list[Review]() for key in keys}
         for review in reviews:
-            alike.get(_plain(review.text) or (), []).append(review)
+            alike.get(_plain(review.text), []).append(review)
             alike.get((str(review.id),), []).append(review)
         labeled, lost = [], 0
         for (place, cells), key in zip(rows, keys, strict=True):
