@@ -11,7 +11,8 @@ from dilbert_hf.topics.encoder import Vectors
 def cover(fits: Vectors, weights: Vectors, clash: NDArray[np.bool_]) -> Iterator[tuple[int, float]]:
     """Greedily, each with its gain.
 
-    `fits` has a row for each clause, and is 0 for no fit. Two that `clash` are not both chosen.
+    `fits` has a row for each clause, and is 0 for no fit.
+    One that is chosen closes those of its row in `clash`.
     """
     best, is_open = np.zeros(len(fits), np.float32), np.ones(len(clash), bool)
     while is_open.any():

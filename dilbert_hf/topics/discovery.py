@@ -1,9 +1,10 @@
 """Categories for a text that comes with none: themes of the library, and its own terms."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import compress, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dilbert_hf.data.categories import Category, Taxonomy
 from dilbert_hf.similarity.table import unit
@@ -19,7 +20,7 @@ FEWEST, MOST = 10, 24
 _FITS = 0.28
 _LEAST_GAIN = 0.016  # of all that the categories before it cover
 _LEAD_OVER_VERDICTS = 0.05
-_MOST_ALIKE = 0.7
+_MOST_ALIKE, _MOSTLY_WITHIN = 0.7, 0.55
 _TEMPERATURE = 0.25
 _THEMES_THAT_FIT, _LIKE_A_THEME = 30, 0.65
 _LIKE_A_VERDICT = 0.45
@@ -58,10 +59,11 @@ def discover(
     floor = (likeness_to_examples(seen, topicless) + _LEAD_OVER_VERDICTS).clip(_FITS)[:, None]
     votes = weights * (likeness.max(axis=1) - floor[:, 0]).clip(0)
     tried = np.argsort(-np.bincount(likeness.argmax(axis=1), votes))[:_THEMES_TRIED]
-    names = [library.themes()[number].names[0] for number in tried]
+    themes = [library.themes()[number] for number in tried]
+    names = [theme.names[0] for theme in themes]
     candidates, likeness = apart(knowledge.themes[tried]), likeness[:, tried]
 
-    called = [name for n in tried[:_THEMES_THAT_FIT] for name in library.themes()[n].names]
+    called = [x for theme in themes[:_THEMES_THAT_FIT] for x in theme.names + theme.headings[:2]]
     if uses := own_topics(sample, rows.tolist(), encode, product_names, called):
         around = unit(np.stack([clauses[own].sum(axis=0) for own in uses.values()]))
         terms = apart(unit(around + knowledge.frame(encode(list(uses)))))
@@ -74,8 +76,8 @@ def discover(
     # A clause counts mostly for its best candidate, so that two like themes may both be chosen.
     fits = np.where(likeness > floor, likeness - _FITS, 0).astype(np.float32)
     fits *= np.exp((likeness - likeness.max(axis=1, keepdims=True)) / _TEMPERATURE)
-    spelt = np.array([name.lower() for name in names])  # a term may be a lesser theme's name
-    clash = (candidates @ candidates.T > _MOST_ALIKE) | (spelt == spelt[:, None])
+    clash = candidates @ candidates.T > _MOST_ALIKE
+    clash |= _overlaps(likeness > floor, weights, names, [theme.industry for theme in themes])
     chosen, covered = list[int](), 0.0
     for number, gain in islice(cover(fits, weights, clash), count or MOST):
         if not count and len(chosen) >= FEWEST and gain < _LEAST_GAIN * covered:
@@ -91,6 +93,21 @@ def discover(
         examples = _typical([texts[n] for n in own], seen[own], weights[own], candidates[number])
         categories.append(Category(names[number], examples=examples))
     return Taxonomy.from_dict(Taxonomy(tuple(categories)).to_dict())
+
+
+def _overlaps(
+    fit: NDArray[np.bool_], weights: Vectors, names: Sequence[str], industries: Sequence[str | None]
+) -> NDArray[np.bool_]:
+    """Whether a row's candidate has a column's name, or fits most of its clauses.
+
+    So "meals" rules out "breakfast". One industry's themes were written to be told apart.
+    """
+    shared = (weights * fit.T) @ fit
+    fields = np.array([x or "" for x in industries] + [""] * (len(names) - len(industries)))
+    are_siblings = (fields == fields[:, None]) & (fields != "")
+    spelt = np.array([name.lower() for name in names])
+    is_within = shared > _MOSTLY_WITHIN * shared.diagonal()
+    return (is_within & ~are_siblings) | (spelt == spelt[:, None])
 
 
 def _weights(sample: Statements) -> Vectors:

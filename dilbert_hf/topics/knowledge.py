@@ -22,6 +22,8 @@ _CLAUSES_OF_A_REASON = 3  # more would take longer to encode, and place it no be
 _NEAREST_EXAMPLES = 4
 _SURE = 0.35  # a clause that is more like a theme than this shows that the text has it
 _LEAST_SHARE_OF_AN_INDUSTRY = 0.03
+_SAME_NAME, _SAME_MEANING = 0.7, 0.6
+_COST_OF_A_RANK = 0.02  # among a theme's headings, as a cosine
 
 
 class Frame(NamedTuple):
@@ -44,6 +46,7 @@ class Knowledge:
     frame: Frame
     themes: Vectors
     names: Vectors  # all those of one theme after another
+    headings: Vectors  # likewise
     reasons: Vectors  # likewise
     verdicts: Vectors
     scraps: Vectors
@@ -72,6 +75,7 @@ class Knowledge:
         texts = list(dict.fromkeys(x for group in [*wholes, verdicts, scraps] for x in group))
         centre = (vectors := encode(texts)).mean(axis=0)
         known = dict(zip(texts, vectors - centre, strict=True))
+        headings = [heading for theme in themes for heading in theme.headings]
 
         def means(groups: Sequence[Sequence[str]]) -> Vectors:
             return unit(np.stack([np.sum([known[x] for x in group], axis=0) for group in groups]))
@@ -80,9 +84,9 @@ class Knowledge:
             Frame(centre, centre[None][:0]),
             means(wholes),
             means([[name] for theme in themes for name in theme.names]),
-            means(
-                [[x[0], x[0], *x] for own in reasons for x in own]
-            ),  # its quotes must fit its name
+            unit(encode(headings) - centre),
+            # A reason's name weighs most, since its quotes must fit that.
+            means([[x[0], x[0], *x] for own in reasons for x in own]),
             means([[text] for text in verdicts]),
             means([[text] for text in scraps]),
         )
@@ -94,9 +98,24 @@ class Knowledge:
 
     def likeness_of_names(self, names: Vectors) -> Vectors:
         """For each name and theme: by the theme's closest name, and by its clauses."""
-        firsts = np.cumsum([0, *(len(theme.names) for theme in library.themes()[:-1])])
-        closest = np.maximum.reduceat(names @ self.names.T, firsts, axis=1)
+        closest = _highest(names @ self.names.T, [len(x.names) for x in library.themes()])
         return (closest + names @ self.themes.T) / 2
+
+    def filed_under(self, names: Vectors, meanings: Vectors) -> NDArray[np.bool_]:
+        """For each category and theme, whether it is the theme's home, as "rooms" is for beds.
+
+        A category that means much the same as a theme has it before one that only heads it.
+        """
+        themes = library.themes()
+        ranks = np.array([rank for x in themes for rank in range(1, len(x.headings) + 1)])
+        as_heading = names @ self.headings.T - _COST_OF_A_RANK * ranks
+        fits = np.maximum(
+            _highest(names @ self.names.T, [len(x.names) for x in themes]),
+            _highest(as_heading, [len(x.headings) for x in themes]),
+        )
+        likeness = meanings @ self.themes.T
+        means_it = likeness >= likeness.max(axis=0).clip(_SAME_MEANING)
+        return np.where(means_it.any(axis=0), means_it, fits >= fits.max(axis=0).clip(_SAME_NAME))
 
     def shares(self, clauses: Vectors, weights: Vectors) -> Vectors:
         """How much of a text is plainly about each theme."""
@@ -115,6 +134,11 @@ def in_scope(shares: Vectors) -> NDArray[np.bool_]:
     own = {name: shares[industries == name] for name in set(industries.tolist())}
     found = [name for name, x in own.items() if x.sum() - x.max() >= _LEAST_SHARE_OF_AN_INDUSTRY]
     return np.isin(industries, ["", *found])
+
+
+def _highest(likeness: Vectors, counts: Sequence[int]) -> Vectors:
+    """Of each theme's columns."""
+    return np.maximum.reduceat(likeness, np.cumsum([0, *counts[:-1]]), axis=1)
 
 
 def likeness_to_examples(clauses: Vectors, examples: Vectors) -> Vectors:

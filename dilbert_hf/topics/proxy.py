@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from dilbert_hf.data.categories import Category, Taxonomy
 from dilbert_hf.data.records import COMPLAINING, MIXED, OTHER, OVERALL
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.topics.encoder import Encode, Vectors
 from dilbert_hf.topics.knowledge import Frame, Knowledge, likeness_to_examples
+from dilbert_hf.topics.prototypes import prototypes_of
 from dilbert_hf.topics.statements import Statements
 
 # By a review's number, its cell for each category that was labelled.
@@ -20,12 +20,12 @@ Labels = Mapping[int, Mapping[str, str]]
 _FITS = 0.19  # the cosine from which a clause is about a category
 _SHARPNESS = 15  # logits to a cosine
 _WEIGHT_OF_THE_REST = 0.3  # beside a complaint's
-_PULL_OF_COMMON_THEMES, _PULL_OF_COMMON_CATEGORIES = 0.01, 0.02  # cosines to a log of the share
-_TEMPERATURE = 0.05
+_PULL_OF_COMMON_CATEGORIES = 0.02  # cosines to a log of the share
+_PULL_OF_A_PART = 0.6  # where a clause is more like one of a category's themes than like the whole
 _CLAUSES_FOR_HALF_A_CENTRE = 200
 # Of labelled reviews: their weight beside the names, and their share of the head's training.
 _PULL_OF_LABELS, _LABELS_FOR_HALF, _SHARE_OF_LABELS = 2, 8, 0.2
-_LABELS_TAKEN_AS_SEEN = 4  # of each category, so that a few cannot move its count far
+_LABELS_TAKEN_AS_SEEN = 12  # of each category, so that a few cannot move its count far
 
 
 class Head(NamedTuple):
@@ -53,7 +53,7 @@ def outputs_of(taxonomy: Taxonomy) -> list[Category]:
 
 def untrained_head(taxonomy: Taxonomy, knowledge: Knowledge, encode: Encode) -> Head:
     """What the names mean in no text in particular."""
-    head = _head_of(_prototypes(taxonomy, knowledge, encode, np.zeros(1, np.float32)))
+    head = _head_of(prototypes_of(outputs_of(taxonomy), knowledge, encode).vectors)
     return Head(head.weight, head.bias - head.weight @ knowledge.frame.centre, head.bias)
 
 
@@ -66,6 +66,7 @@ class Teacher:
     frame: Frame
     features: Vectors
     prototypes: Vectors
+    as_parts: Vectors  # each clause's likeness to each category's nearest theme
     as_verdicts: Vectors
 
     @classmethod
@@ -73,15 +74,18 @@ class Teacher:
         cls, sample: Statements, taxonomy: Taxonomy, knowledge: Knowledge, encode: Encode
     ) -> Self:
         weights, clauses = sample.weights(0.01), knowledge.frame(sample.vectors)
-        prototypes = _prototypes(taxonomy, knowledge, encode, knowledge.shares(clauses, weights))
+        categories, shares = outputs_of(taxonomy), knowledge.shares(clauses, weights)
+        prototypes, parts = prototypes_of(categories, knowledge, encode, shares)
         # What all of this text has in common, such as flights, tells no category from another.
         trust = len(weights) / (len(weights) + _CLAUSES_FOR_HALF_A_CENTRE)
         centred = knowledge.frame.without_subject(sample.vectors - knowledge.frame.centre)
         features = sample.in_context(centred - (common := trust * np.average(centred, 0, weights)))
         verdicts = likeness_to_examples(unit(features), knowledge.verdicts)
-        names = [category.name for category in outputs_of(taxonomy)]
+        likeness = unit(features) @ unit(knowledge.themes - common).T
+        as_parts = np.stack([likeness[:, own].max(axis=1, initial=-1) for own in parts], axis=1)
+        names = [category.name for category in categories]
         frame = knowledge.frame._replace(centre=knowledge.frame.centre + common)
-        return cls(sample, names, frame, features, unit(prototypes - common), verdicts)
+        return cls(sample, names, frame, features, unit(prototypes - common), as_parts, verdicts)
 
     def task(self, labels: Labels) -> ProxyTask:
         prototypes, weights = self.prototypes, self.sample.weights(_WEIGHT_OF_THE_REST)
@@ -96,6 +100,7 @@ class Teacher:
 
     def _scores(self, prototypes: Vectors) -> Vectors:
         scores = unit(self.features) @ prototypes.T
+        scores += _PULL_OF_A_PART * (self.as_parts - scores).clip(0)
         scores[:, -1] = np.maximum(scores[:, -1], self.as_verdicts - 0.1)
         counts = (_lead(scores) >= 0)[self.sample.complains].sum(axis=0) + 1
         return scores + _PULL_OF_COMMON_CATEGORIES * np.log(counts / counts.mean(), dtype="f4")
@@ -155,23 +160,3 @@ def _lead(scores: Vectors) -> Vectors:
 def _head_of(prototypes: Vectors) -> Head:
     bias = np.full(len(prototypes), -_SHARPNESS * (_FITS + 0.05), np.float32)
     return Head(_SHARPNESS * prototypes, bias, bias)
-
-
-def _prototypes(
-    taxonomy: Taxonomy, knowledge: Knowledge, encode: Encode, shares: Vectors
-) -> Vectors:
-    """Each is its name, what the user says of it, and the library's themes of a like name."""
-
-    def mean(texts: list[str]) -> Vectors:
-        if not (texts := list(filter(None, texts))):
-            return np.zeros_like(knowledge.frame.centre)
-        return unit(knowledge.frame(encode(texts)).sum(axis=0))
-
-    categories = outputs_of(taxonomy)
-    names = knowledge.frame(encode([category.name for category in categories]))
-    told = np.stack([mean([x.description]) + mean([*x.examples]) for x in categories])
-    likeness = knowledge.likeness_of_names(unit(names + told / 2))
-    likeness += _PULL_OF_COMMON_THEMES * np.log(shares + 1e-4)
-    themes = unit(softmax(likeness / _TEMPERATURE, axis=1) @ knowledge.themes)
-    names[-1] = themes[-1] = unit(knowledge.verdicts.sum(axis=0))
-    return unit(names + told + themes).astype(np.float32)

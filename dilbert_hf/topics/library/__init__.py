@@ -3,6 +3,7 @@
 A theme is a block of lines, in which ` | ` parts the items:
 
     == its name | another name for it
+    < the broader heading that it best falls under | another
     + a clause of praise | another
     a reason to complain: a clause that gives it | another
 """
@@ -19,6 +20,7 @@ FOLDER = Path(__file__).parent
 class Theme:
     names: list[str]  # the first is the one to show
     industry: str | None  # None where any business may have it
+    headings: list[str] = field(default_factory=list)
     praise: list[str] = field(default_factory=list)
     reasons: dict[str, list[str]] = field(default_factory=dict)
 
@@ -38,7 +40,9 @@ def _read(path: Path) -> Iterator[Theme]:
         names, *lines = block.strip().splitlines()
         theme = Theme(names.split(" | "), path.stem if path.parent.name == "industries" else None)
         for line in lines:
-            if line.startswith("+ "):
+            if line.startswith("< "):
+                theme.headings.extend(line[2:].split(" | "))
+            elif line.startswith("+ "):
                 theme.praise.extend(line[2:].split(" | "))
             else:
                 reason, clauses = line.split(": ", 1)
