@@ -89,12 +89,15 @@ class Assigner:
         marks: list[Aspect | Opinion] = [*aspects, *(x for x in opinions or () if x.aspect is None)]
         stated = []
         for clause, names, vector in zip(clauses, chosen, vectors, strict=True):
-            is_sure = (clause.score or 1) >= _SURE_OF_A_SENTIMENT
+            reasons = self.reasons if (clause.score or 1) >= _SURE_OF_A_SENTIMENT else None
+            judges = any(
+                clause.holds(x) and x.sentiment == clause.sentiment for x in opinions or ()
+            )
             held = [str(mark.category) for mark in marks if clause.holds(mark)]
             # Where pins have taken all that it holds elsewhere, the clause goes with them.
             for name in dict.fromkeys(names + held if {*names} & {*held} or not held else held):
                 group = Group(name, clause.sentiment)
-                reason = self.reasons.given_by(vector, group) if self.reasons and is_sure else None
+                reason = reasons.given_by(vector, group, judges) if reasons else None
                 stated.append(replace(clause, category=name, reason=reason))
         return replace(review, clauses=tuple(stated))
 

@@ -99,7 +99,7 @@ class Knowledge:
     def likeness_of_names(self, names: Vectors) -> Vectors:
         """For each name and theme: by the theme's closest name, and by its clauses."""
         closest = _highest(names @ self.names.T, [len(x.names) for x in library.themes()])
-        return (closest + names @ self.themes.T) / 2
+        return ((closest + names @ self.themes.T) / 2).astype(np.float32)
 
     def filed_under(self, names: Vectors, meanings: Vectors) -> NDArray[np.bool_]:
         """For each category and theme, whether it is the theme's home, as "rooms" is for beds.

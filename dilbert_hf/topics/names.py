@@ -14,7 +14,7 @@ from dilbert_hf.topics import library
 from dilbert_hf.topics.encoder import Encode, Vectors
 from dilbert_hf.topics.statements import Statements
 
-_WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+")
 _NOT_PROSE = re.compile(r"[@#<>{}\[\]|*]|://|\w\.\w|\d")  # handles, links, markup and amounts
 _LEAST_USES, _LEAST_SHARE = 20, 0.008
 _ARTICLES = {"the", "a", "an", "my", "their", "our", "no"}
@@ -27,7 +27,7 @@ def proper_names(texts: Iterable[str]) -> set[str]:
     people write no capitals.
     """
     uses, capitalised, with_article = Counter[str](), Counter[str](), Counter[str]()
-    for words in map(_WORD.findall, texts):
+    for words in map(WORD.findall, texts):
         for before, word in pairwise(words):
             uses[key := word.lower()] += 1
             capitalised[key] += word[0].isupper()
@@ -53,11 +53,11 @@ def subject_directions(
     Otherwise all that is said of "this airline" would look like the theme nearest to flying.
     """
     keys = cache(term_key)
-    texts = [f" {' '.join(map(keys, _WORD.findall(text)))} " for text in sample.texts]
+    texts = [f" {' '.join(map(keys, WORD.findall(text)))} " for text in sample.texts]
     uses = Counter(word for text in texts for word in set(text.split()))
     least = max(_LEAST_USES, _LEAST_SHARE * len(texts))
     common = [name for name in proper_names(sample.texts) if uses[name] >= least]
-    names = {" ".join(map(keys, _WORD.findall(name))) for name in [*product_names, *common]}
+    names = {" ".join(map(keys, WORD.findall(name))) for name in [*product_names, *common]}
     directions = {}
     for name in sorted(names):
         has_it = np.array([f" {name} " in text for text in texts])
@@ -68,12 +68,12 @@ def subject_directions(
 
 
 def is_showable(phrase: str, names: Collection[str]) -> bool:
-    words = map(term_key, _WORD.findall(phrase))
+    words = map(term_key, WORD.findall(phrase))
     return not _NOT_PROSE.search(phrase) and all(word not in names for word in words)
 
 
 @cache
 def _everyday_words() -> set[str]:
     text = " ".join(path.read_text("utf-8") for path in library.FOLDER.rglob("*.txt"))
-    words = set(_WORD.findall(text.lower()))
+    words = set(WORD.findall(text.lower()))
     return words | {f"{word}s" for word in words} | {word.removesuffix("s") for word in words}
