@@ -80,6 +80,7 @@ def test_records_and_groups_are_taken_as_python_holds_them(tmp_path):
         (frame, "hotel"),
         (pd.read_parquet(tmp_path / "aspects.parquet"), "hotel"),
         (RECORDS, frame["hotel"]),
+        ([RECORDS[0] | {"set_aside": "repeat"}, *RECORDS], ["Twice", *frame["hotel"]]),
         (iter(RECORDS), [record["hotel"] for record in RECORDS]),
     ]:
         assert summarize(records, by=by).equals(expected)

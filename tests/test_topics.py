@@ -25,7 +25,8 @@ from dilbert_hf.topics.assigning import Assigner
 from dilbert_hf.topics.discovery import discover
 from dilbert_hf.topics.encoder import Encoder
 from dilbert_hf.topics.model import TopicModel
-from dilbert_hf.topics.proxy import Teacher, untrained_head
+from dilbert_hf.topics.prototypes import prototypes_of
+from dilbert_hf.topics.proxy import Teacher, outputs_of, untrained_head
 from dilbert_hf.topics.reasons import Group, find_reasons
 from dilbert_hf.topics.statements import Statements
 from dilbert_hf.training.stages.topics import TopicTraining
@@ -52,13 +53,26 @@ def test_the_library_is_well_formed():
     shown = Counter((theme.industry, theme.names[0].lower()) for theme in themes)
     assert [name for name, count in shown.items() if count > 1] == []
     for theme in themes:
-        texts = [*theme.names, *theme.praise, *theme.reasons]
+        texts = [*theme.names, *theme.headings, *theme.praise, *theme.reasons]
         texts += [clause for clauses in theme.reasons.values() for clause in clauses]
         assert all(text and text == text.strip() and "|" not in text for text in texts), theme
-        assert min(len(theme.praise), len(theme.reasons)) >= 2, theme
+        assert min(len(theme.headings), len(theme.praise), len(theme.reasons)) >= 2, theme
         assert min(map(len, theme.reasons.values())) >= 2, theme
         assert theme.names[0].lower() not in ("other", "overall")
     assert min(len(library.topicless(name)) for name in ("verdicts", "scraps")) >= 20
+
+
+def test_a_broad_name_takes_in_the_themes_that_no_category_is_named_for():
+    def home(theme, names):
+        named = outputs_of(read_taxonomy(names))
+        column = [x.names[0] for x in library.themes()].index(theme)
+        parts = prototypes_of(named, knowledge(), encode).parts[:, column]
+        return [x.name for x, has_it in zip(named, parts, strict=True) if has_it]
+
+    assert home("bed comfort", "rooms,service") == ["rooms"]
+    assert home("hotel check-in", "rooms,service") == ["service"]
+    assert home("bed comfort", "rooms,beds") == ["beds"]
+    assert home("bed comfort", "service,prices") == []
 
 
 def test_a_term_and_an_opinion_take_their_clauses_category():
@@ -158,7 +172,7 @@ def test_reviews_that_say_nothing_pass_through_in_order():
 def test_a_name_and_what_is_said_of_it_draw_like_clauses(taxonomy):
     taxonomy = read_taxonomy(taxonomy)
     assign = Assigner(taxonomy, untrained_head(taxonomy, knowledge(), encode), encode)
-    lines = ["|- A zorb is missing", "|- No parking", "|- Quux"]
+    lines = ["|- No zorb", "|- No parking", "|- Quux"]
     found = assign(from_marks(line, 1) for line in lines)
     assert [categories(review.clauses) for review in found] == [["tech"], ["parking"], ["other"]]
 
@@ -204,9 +218,26 @@ def test_a_term_and_a_theme_of_one_name_are_one_category(monkeypatch):
     assert taxonomy.names.count(theme.names[0]) == 1
 
 
+def test_a_candidate_within_another_overlaps_unless_both_are_of_one_industry():
+    fit = np.array([[1, 1, 1, 0], [1, 0, 0, 0], [1, 0, 0, 1], [1, 0, 0, 1], *[[0, 0, 0, 1]] * 2])
+    names, industries = ["meals", "drinks", "breakfast", "crew"], ["air", "air"]
+    overlaps = discovery._overlaps(fit > 0, np.ones(6, np.float32), names, industries)
+    assert overlaps[0, 1:].tolist() == [False, True, False]
+    assert not overlaps[2, 0]
+
+
 @pytest.mark.parametrize("lines", [[], ["Plain"], ["|= We came."], ["|- Quux."]])
 def test_too_little_text_has_no_categories(lines):
     assert discover(statements(lines), knowledge(), encode) is None
+
+
+def test_words_that_are_mostly_praise_name_no_complaint():
+    def reasons(praises):
+        sample = statements(["|- the <zorb> [-1 left] on time"] * 4 + praises)
+        return find_reasons(sample, {Group("other", "negative"): range(4)}, knowledge(), ()).known
+
+    assert reasons([])
+    assert not reasons(["|+ the <zorb> [+1 left] on time"] * 4)
 
 
 def test_reasons_group_like_complaints_and_name_nobody():

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -30,12 +31,16 @@ class Cells:
     values: list[str]
 
 
-def extracted_reviews(records: Records, columns: Iterable[str]) -> Iterator[Review]:
-    """Without those that `extract` marked as set aside."""
+def extracted_reviews(
+    records: Records, columns: Iterable[str], are_kept: bytearray | None = None
+) -> Iterator[Review]:
+    """Without those that `extract` marked as set aside. `are_kept` gains a flag for each record."""
     set_aside: Counter[str] = Counter()
     options = ReadOptions(keep_columns=list(dict.fromkeys(columns)), labels="require")
     try:
         for review in read(records, options):
+            if are_kept is not None:
+                are_kept.append(not review.set_aside)
             if review.set_aside:
                 set_aside[review.set_aside] += 1
             else:
@@ -50,14 +55,14 @@ def extracted_reviews(records: Records, columns: Iterable[str]) -> Iterator[Revi
         logger.warning("%s", note)
 
 
-def cells_of(column: Iterable[Any], default_name: str, count: int) -> Cells:
-    """Values are matched to reviews by position, whatever the index of a Series says."""
+def cells_of(column: Iterable[Any], default_name: str, are_kept: bytearray) -> Cells:
+    """Values are matched to records by position, whatever the index of a Series says."""
     name = str(getattr(column, "name", None) or default_name)
     values = list(map(cell_text, column))
-    if len(values) != count:
-        cause = f"not one for each record that is not set aside, which are {count:,}"
+    if len(values) != len(are_kept):
+        cause = f"not one for each record, which are {len(are_kept):,}"
         raise DilbertError(f"{name!r} has {len(values):,} values, {cause}")
-    return Cells(name, values)
+    return Cells(name, list(compress(values, are_kept)))
 
 
 def cell_text(cell: Any) -> str:

@@ -105,8 +105,8 @@ def gather_mentions(
     given = {"group": by, "date": date, "rating": rating}
     kept: dict[str, list[str]] = {name: [] for name in given.values() if isinstance(name, str)}
     codes: dict[str | None, int] = defaultdict(count().__next__)  # millions of rows share few names
-    numbers, total, non_answers, has_text = array("i"), 0, 0, bytearray()
-    for review in extracted_reviews(records, kept):
+    numbers, total, non_answers, has_text, are_kept = array("i"), 0, 0, bytearray(), bytearray()
+    for review in extracted_reviews(records, kept, are_kept):
         for name, values in kept.items():
             values.append(cell_text(review.columns[name]))
         has_text.append(bool(review.text.strip()))
@@ -122,7 +122,7 @@ def gather_mentions(
     def cells(role: str) -> Cells | None:
         if isinstance(column := given[role], str):
             return Cells(column, kept[column])
-        return None if column is None else cells_of(column, role, len(has_text))
+        return None if column is None else cells_of(column, role, are_kept)
 
     columns = read_columns(cells("group"), cells("date"), cells("rating"), date_order)
     columns = _with_text(columns, np.array(has_text, bool))
