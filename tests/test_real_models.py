@@ -98,7 +98,7 @@ def test_the_wheel_has_both_taggers_within_their_limit_and_the_other_files(insta
 
 
 def test_the_sample_is_analyzed_with_no_tagger_trained_and_no_data(installed):
-    assert "staff (positive, service)" in installed("site/bin/dilbert", "sample")
+    assert "receptionist (positive, service)" in installed("site/bin/dilbert", "sample")
     folder = installed.folder / "runs" / "sample"
     assert len(json_lines((folder / "aspects.jsonl").read_text())) == 40
     assert "<title>Hotel reviews" in (folder / "report.html").read_text()
