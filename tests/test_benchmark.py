@@ -180,10 +180,17 @@ def test_the_packaged_tagger_is_rebuilt_with_its_card_and_pushed(
     assert not twin & {*build.LEFT_OUT, "electronics", "written-online"}
 
 
-def test_complaints_are_counted_in_each_group(script, general, write):
+def test_complaints_are_counted_in_each_group(script, write, monkeypatch):
+    def tag(texts):
+        for text in texts:
+            sentiment = "negative" if "dirty" in text else "positive"
+            clause = {"start": 0, "end": len(text), "sentiment": sentiment}
+            yield {"id": 0, "text": text, "aspects": [], "clauses": [clause]}
+
+    monkeypatch.setattr(dilbert_hf.AspectExtractor, "from_pretrained", lambda name: tag)
     rows = ["text,labels", "The room was dirty.,['a.b.-1']", "The bed was soft.,['a.b.1']"]
     fabsa = write("fabsa.csv", "\n".join([*rows, "Both.,\"['a.b.1', 'a.c.-1']\""]))
     tweets = write("tweets.csv", "text,negativereason\n@firm Nothing,Late Flight\nHm,Can't Tell\n")
-    flags = ["--tagger", general, "--fabsa", fabsa, "--tweets", tweets]
+    flags = ["--fabsa", fabsa, "--tweets", tweets]
     _, _, *table = script("benchmark_complaints.py", *flags).out.splitlines()
     assert [row.split(" | ", 1)[1] for row in table] == ["1 | 100.0% |", *["1 | 0.0% |"] * 2]

@@ -15,7 +15,7 @@ from dilbert_hf.report.ratings import read_ratings
 
 
 def cells(values, name="column"):
-    return cells_of(values, name, len(values))
+    return cells_of(values, name, bytearray([True] * len(values)))
 
 
 def days(values, order=None):
