@@ -140,6 +140,11 @@ def test_one_review_in_january_does_not_erase_decembers_rise(tmp_path):
     assert "have been in 59% since 1 December 2022" in found["sentences"][1]
 
 
+def test_a_rise_in_bare_verdicts_is_told_in_plain_words(tmp_path):
+    found = findings_of(monthly([8] * 6 + [40] * 6, category="overall"), tmp_path, date="day")
+    assert found["sentences"][1].startswith("Complaints about the product or firm as a whole rose")
+
+
 def test_a_spike_on_top_of_a_lasting_rise_is_an_episode_of_its_own(tmp_path):
     found = findings_of(monthly([5] * 12 + [25] * 11 + [70]), tmp_path, date="day")
     (episode,) = found["episodes"]

@@ -32,7 +32,6 @@ def render_page(
         loader=FunctionLoader(_asset),
         autoescape=True,
         trim_blocks=True,
-        lstrip_blocks=True,
         undefined=StrictUndefined,
     )
     environment.filters.update(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dilbert_hf.data.records import OTHER, OVERALL
 from dilbert_hf.report.comparison import REMAINDER
 from dilbert_hf.report.episodes import Episode
 from dilbert_hf.report.findings import Findings
@@ -15,6 +16,7 @@ from dilbert_hf.report.trends import Change, can_compare
 from dilbert_hf.report.wording import day, link, link_to, listed, percent, quoted, stretch
 
 _NAMED = 3  # the most things that one sentence lists
+_IN_WORDS = {OVERALL: "the product or firm as a whole", OTHER: "things that fit no category"}
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ def _on_changes(mentions: MentionTable, changes: list[Change]) -> Sentence:
     )
     verb = "rose" if first.rose else "fell"
     text = (
-        f"{noun} {link_word} {quoted(first.name)} {verb} from {percent(first.before)} of the "
+        f"{noun} {link_word} {_topic(first.name)} {verb} from {percent(first.before)} of the "
         f"reviews before {first.since_name} to {percent(first.after)} of those since."
     )
     text += _on_mix(mentions) if first.mix else ""
@@ -231,6 +233,10 @@ def _of_all(count: int, mentions: MentionTable) -> str:
     return f"{percent(count / total)} of all reviews{which} ({count:,} of {total:,})"
 
 
+def _topic(name: str) -> str:
+    return _IN_WORDS.get(name) or quoted(name)
+
+
 def _some(names: list[str]) -> str:
     more = [f"{len(names) - _NAMED:,} more"] if names[_NAMED:] else []
-    return listed([*map(quoted, names[:_NAMED]), *more])
+    return listed([*map(_topic, names[:_NAMED]), *more])
