@@ -91,6 +91,7 @@ def test_analyze_distils_for_a_large_file_and_keeps_to_one_model(
     assert "student" not in said(HOTEL_TEXTS[:5] * 10)  # repeats cost nothing
     first = said(HOTEL_TEXTS[:35])
     assert all(words in first for words in ("student", "Agreement", "from 35 new"))
+    assert "Saved in" not in first  # that folder is only a draft
     grown = said(HOTEL_TEXTS)
     assert ("student" in grown, "Training" in grown, "from 5 new" in grown) == (True, False, True)
     exact = said(HOTEL_TEXTS, distil=False)

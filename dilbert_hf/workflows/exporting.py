@@ -15,7 +15,7 @@ from dilbert_hf.encoders.onnx_backend import CARRIED_CONFIG, MODEL_FILES
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import FAST_BACKEND
 from dilbert_hf.extraction.categories import own_categories
-from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews
+from dilbert_hf.extraction.extractor import AspectExtractor, tag_reviews, without_categories
 from dilbert_hf.hub.card import write_card
 from dilbert_hf.hub.record import lineage, write_record
 from dilbert_hf.packaged import model_named
@@ -56,7 +56,7 @@ def export(
     if distil:
         check_distinct(distil.places, [output])
         chosen = with_own_settings("distil", DistilSettings(), settings or {})
-        agreement = _distil(model, distil, output.resolve(), chosen, seed)
+        agreement = write_student(model, distil, output.resolve(), chosen, seed)
     elif settings:
         raise DilbertError("--set goes with --distil")
     else:
@@ -91,8 +91,10 @@ def _add_export(tagger: Path) -> None:
     logger.info("%s now also runs with --backend onnx or onnx-int8.", tagger)
 
 
-def _distil(model: str, text: Input, output: Path, settings: DistilSettings, seed: int) -> str:
-    """Until the end `<output>.partial/` holds the training, which the same call resumes."""
+def write_student(
+    model: str, text: Input, output: Path, settings: DistilSettings, seed: int
+) -> str:
+    """Returns how far the two agree. `<output>.partial/` lets the same call resume."""
     from dilbert_hf.extraction.torch_backend import load_tagger
     from dilbert_hf.training.processes import once
     from dilbert_hf.training.run_folder import RunFolder
@@ -167,8 +169,10 @@ _COMPARED: dict[str, Callable[[Review], Iterator[Any]]] = {
 def _agreement(teacher: str, export: Path, held_out: Sequence[str]) -> str:
     """The F1 of the student's findings, with the teacher's taken for the truth."""
     reviews = [Review(*each) for each in enumerate(held_out)]
+    # The tagger of an analysis gets its categories only after the reviews are read.
+    load = AspectExtractor.from_pretrained if own_categories(teacher) else without_categories
     both = [
-        list(tag_reviews(AspectExtractor.from_pretrained(name, backend=backend), reviews))
+        list(tag_reviews(load(name, backend=backend), reviews))
         for name, backend in ((teacher, "torch"), (export, FAST_BACKEND))
     ]
     said = []

@@ -12,9 +12,10 @@ from dilbert_hf.extraction import FAST_BACKEND
 from dilbert_hf.extraction.extractor import tagging_of, without_categories
 from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify, text_digest
+from dilbert_hf.recipes.settings import DistilSettings
 from dilbert_hf.text.words import encodable, sentences
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
-from dilbert_hf.workflows.exporting import SENTENCES_FOR_SCALES, export, write_export
+from dilbert_hf.workflows.exporting import SENTENCES_FOR_SCALES, write_export, write_student
 from dilbert_hf.workflows.extracting import progress
 
 logger = logging.getLogger(__name__)
@@ -111,7 +112,8 @@ def _exports(folder: AnalysisFolder, tagger: str, identity: str) -> bool:
 
 def _train_student(folder: AnalysisFolder, tagger: str, identity: str, seed: int) -> None:
     shutil.rmtree(draft := folder.work / "student", ignore_errors=True)
-    logger.info("%s", export(tagger, draft, distil=Input.of(folder.reviews), seed=seed))
+    text = Input.of(folder.reviews)
+    logger.info("%s", write_student(tagger, text, draft.resolve(), DistilSettings(), seed))
     folder.remember(distilled_from=None)
     shutil.rmtree(folder.student, ignore_errors=True)
     draft.rename(folder.student)
