@@ -64,6 +64,12 @@ def test_the_table_has_every_row_in_order_and_is_safe_in_a_spreadsheet(analysis)
     assert (FOLDER / "by_review.csv").read_bytes().startswith(b"\xef\xbb\xbf")
 
 
+def test_a_row_is_known_however_its_accents_are_stored():
+    sheet = Sheet.read(pd.DataFrame({"text": ["No cafe\u0301"], "pool": ["negative"]}))
+    (row,) = sheet.matched([Review(1, "No cafe"), Review(2, "No caf\u00e9")], NAMES)
+    assert row.review.id == 2
+
+
 def test_the_table_agrees_with_the_summary_and_the_table_of_mentions(dilbert, analysis):
     cells = analysis.table.drop(columns="text").melt("id").query("value != ''")
     complaints = cells[cells["value"].isin(["negative", "mixed"])]

@@ -3,6 +3,7 @@
 import logging
 import random
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -174,5 +175,5 @@ def _cell(value: Any) -> str:
 
 
 def _plain(text: str) -> str:
-    """Whatever a spreadsheet does to spaces, to a formula's guard, or past its longest cell."""
-    return "".join(encodable(text).split()).lstrip("'")[:20_000]
+    """Whatever a spreadsheet does to spaces, accents or a formula's guard, or to a long cell."""
+    return "".join(unicodedata.normalize("NFC", encodable(text)).split()).lstrip("'")[:20_000]

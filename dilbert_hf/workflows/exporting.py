@@ -173,7 +173,7 @@ def _agreement(teacher: str, export: Path, held_out: Sequence[str]) -> str:
     load = AspectExtractor.from_pretrained if own_categories(teacher) else without_categories
     both = [
         list(tag_reviews(load(name, backend=backend), reviews))
-        for name, backend in ((teacher, "torch"), (export, FAST_BACKEND))
+        for name, backend in ((teacher, "torch"), (str(export), FAST_BACKEND))
     ]
     said = []
     for what, findings in _COMPARED.items():
