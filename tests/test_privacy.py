@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from bag_of_words import by_name
 from helpers import HOTEL_TEXTS, ROOT, json_lines, python
 from hub_stand_in import TOKEN
 
@@ -106,8 +107,10 @@ def test_an_analysis_is_pushed_as_its_tagger_with_todays_names(
     ],
 )
 def test_what_a_release_stored_is_pushed_without_its_words(
-    dilbert, released_files, hub, tiny_encoder, tmp_path, release, folder, backend
+    dilbert, released_files, hub, tiny_encoder, tmp_path, monkeypatch, release, folder, backend
 ):
+    # A random encoder may find nothing like any name.
+    monkeypatch.setattr(TopicModel, "assigner", lambda model: by_name(model.taxonomy))
     (reviews,) = released_files(release).glob("reviews.*")
     (model,) = (path.parent for path in Path(folder).rglob("categories.safetensors"))
     assert (b"quillfeather" in (model / "categories.safetensors").read_bytes()) == (

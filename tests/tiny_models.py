@@ -1,5 +1,7 @@
 """Random encoders of each family, with real tokenizers trained on the packaged sample."""
 
+from functools import partial
+
 import torch
 import transformers
 from helpers import HOTEL_TEXTS
@@ -19,11 +21,18 @@ _TOKENIZERS = {
 _ALPHABET = " ".join(map(chr, range(33, 127)))
 
 
+def _trained(kind):
+    texts = [*HOTEL_TEXTS, _ALPHABET, _ALPHABET.replace(" ", ""), "xq xz xj"]
+    train = partial(kind().train_new_from_iterator, texts, 600, show_progress=False)
+    if not issubclass(kind, transformers.BertTokenizer):
+        return train()
+    # WordPiece numbers these in a random order and breaks ties by it, so models would vary by run.
+    letters = sorted(x for x in train().get_vocab() if x.startswith("##") and len(x) == 3)
+    return kind(vocab=train(new_special_tokens=letters).get_vocab())
+
+
 def save_tiny_model(family, folder, dropout=0.1, layers=1):
-    untrained = getattr(transformers, _TOKENIZERS[family])()
-    tokenizer = untrained.train_new_from_iterator(
-        [*HOTEL_TEXTS, _ALPHABET, _ALPHABET.replace(" ", ""), "xq xz xj"], 600, show_progress=False
-    )
+    tokenizer = _trained(getattr(transformers, _TOKENIZERS[family]))
     sizes = {"hidden_size": 32, "num_hidden_layers": layers, "num_attention_heads": 2}
     sizes |= {"hidden_dim": 64} if family == "distilbert" else {"intermediate_size": 64}
     config = transformers.AutoConfig.for_model(
