@@ -5,7 +5,7 @@ from itertools import permutations
 
 from helpers import HOTEL_TEXTS
 
-from dilbert_hf.data.records import Aspect, Opinion, Review
+from dilbert_hf.data.records import Aspect, Clause, Opinion, Review
 from dilbert_hf.text.words import sentences
 
 THINGS = ["bed", "pool", "staff", "breakfast", "room"]
@@ -35,7 +35,7 @@ def plain_reviews():
 
 
 def labeled_hotels():
-    """The sample's sentences. Each listed word that judges is of the first listed term."""
+    """The sample's sentences, a clause each. A word that judges is of the first listed term."""
 
     def places(words, text):
         return [(x[0], *x.span()) for x in re.finditer(rf"\b({words})\b", text, re.IGNORECASE)]
@@ -49,4 +49,5 @@ def labeled_hotels():
         )
         sentiment = opinions[0].sentiment if opinions else "negative"
         aspects = tuple(Aspect(*place, sentiment=sentiment) for place in terms)
-        yield Review(number, text, aspects, opinions=opinions)
+        clause = Clause(0, len(text), sentiment if terms or opinions else "neutral")
+        yield Review(number, text, aspects, opinions=opinions, clauses=(clause,))
