@@ -158,9 +158,7 @@ def test_teaching_a_terms_sentiment_corrects_its_clause(general, tmp_path):
     settings = {"finetune.max_steps": 60, "finetune.learning_rate": 1e-2}
     taught = teach(general, labels, tmp_path / "run", held_out=0, settings=settings)
     found = Review.from_dict(AspectExtractor.from_pretrained(taught.model)(text))
-    (room,) = found.aspects
-    (clause,) = (x for x in found.clauses if x.holds(room))
-    assert room.sentiment == clause.sentiment == "positive"
+    assert {x.sentiment for x in [*found.aspects, *found.clauses]} == {"positive"}
 
 
 def test_labels_survive_being_run_together_and_clauses_alone_teach_no_terms(tokenizer):

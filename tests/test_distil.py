@@ -48,8 +48,8 @@ def test_a_student_learns_the_teachers_records(dilbert, opinion_tagger, write, t
         assert "10 held-out sentences" in said
         return float(re.search(r"([\d.]+)% on opinions", said)[1])
 
-    untrained = agreement("untrained", "--set=distil.max_steps=1")
-    assert agreement("fast", "--set=distil.learning_rate=5e-3") > max(untrained, 95)
+    assert agreement("untrained", "--set=distil.max_steps=1") < 85
+    assert agreement("fast", "--set=distil.learning_rate=5e-3") > 95
     assert {path.name for path in tmp_path.iterdir()} == {"reviews.txt", "untrained", "fast"}
     assert json.loads((tmp_path / "fast" / "config.json").read_text())["intermediate_size"] == 4
     one = write("one.txt", texts[1])

@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from bag_of_words import by_name
+from bag_of_words import encode, knowledge
 from helpers import HOTEL_TEXTS, ROOT, json_lines, python
 from hub_stand_in import TOKEN
 
 from dilbert_hf import AspectExtractor, BertForCategoryProxyPrediction
 from dilbert_hf.former_categories.model import WordCategories
+from dilbert_hf.topics.encoder import Encoder
+from dilbert_hf.topics.knowledge import Knowledge
 from dilbert_hf.topics.model import TopicModel
 
 NAME = "Quillfeather"
@@ -110,7 +112,8 @@ def test_what_a_release_stored_is_pushed_without_its_words(
     dilbert, released_files, hub, tiny_encoder, tmp_path, monkeypatch, release, folder, backend
 ):
     # A random encoder may find nothing like any name.
-    monkeypatch.setattr(TopicModel, "assigner", lambda model: by_name(model.taxonomy))
+    monkeypatch.setattr(Encoder, "__call__", lambda _, texts: encode(texts))
+    monkeypatch.setattr(Knowledge, "cached", lambda _: knowledge())
     (reviews,) = released_files(release).glob("reviews.*")
     (model,) = (path.parent for path in Path(folder).rglob("categories.safetensors"))
     assert (b"quillfeather" in (model / "categories.safetensors").read_bytes()) == (
