@@ -113,7 +113,6 @@ class Mention(NamedTuple):
 
     term: Aspect | None
     opinions: list[Opinion]
-    reason: str | None = None  # its clause's
 
     @property
     def marked(self) -> Aspect | Opinion:
@@ -179,21 +178,16 @@ class Review:
 
     def mentions(self) -> Iterator[Mention]:
         """The terms in order, then the opinions that have none, then the bare clauses."""
-        explained = [clause for clause in self.clauses or () if clause.reason]
-
-        def reason(mark: Aspect | Opinion) -> str | None:
-            return next((c.reason for c in explained if c.is_told_by(mark)), None)
-
         opinions: dict[int | None, list[Opinion]] = {}
         for opinion in self.opinions or ():
             opinions.setdefault(opinion.aspect, []).append(opinion)
         for number, aspect in enumerate(self.aspects):
-            yield Mention(aspect, opinions.get(number, []), reason(aspect))
-        yield from (Mention(None, [x], reason(x)) for x in opinions.get(None, ()))
+            yield Mention(aspect, opinions.get(number, []))
+        yield from (Mention(None, [x]) for x in opinions.get(None, ()))
         for c in self.bare_clauses():
             words = self.text[c.start : c.end]
             said = Opinion(words, *c.span, None, c.sentiment, c.category, c.score)
-            yield Mention(None, [said], c.reason)
+            yield Mention(None, [said])
 
     def bare_clauses(self) -> Iterator[Clause]:
         """The complaints, and the praise of a named category, that no term or opinion tells."""

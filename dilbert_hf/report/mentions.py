@@ -139,7 +139,7 @@ def most_reviewed(rows: pd.DataFrame, key: str, fewest: int = 1) -> dict[str, in
 
 
 def _rows(review: Review) -> Iterator[_Row]:
-    for (term, *_), opinion, category, sentiment, clause, is_mention in review.statements():
+    for (term, _), opinion, category, sentiment, clause, is_mention in review.statements():
         yield (
             term.merged_into or term.term if term else None,
             opinion.text if opinion else None,
