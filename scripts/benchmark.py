@@ -21,6 +21,7 @@ from dilbert_hf.checking.comparing import wording
 from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
 from dilbert_hf.cli.parsing import assignments
 from dilbert_hf.data.named import DATASETS
+from dilbert_hf.hub.record import lineage
 from dilbert_hf.recipes.catalog import RECIPES, WITHOUT_GENERAL
 from dilbert_hf.recipes.overrides import choose_recipe
 from results import ROOT, Result, fill, read_results, recipe_label, result_of, stages_of, table
@@ -126,6 +127,7 @@ def measure(args: argparse.Namespace, run: Result, settings: dict[str, Any]) -> 
         checks["masks_in_aspects"] = masks_in_aspects(scoring, of_source, recipe.cmlm.alpha)
     print(run["recipe"], run["pair"], run["seed"], run["split"], f"{scores['f1']:.3f}", flush=True)
     return {
+        "encoder": lineage(str(adapted.model)).get("base_model"),  # if `model` is a checkpoint
         "scores": scores,
         **checks,
         "words_read": sum(_words_read(stage) for stage in stages if stage["stage"] == "cmlm"),
@@ -171,12 +173,16 @@ def _rounded(words: int) -> str:
 
 
 def render(results: Sequence[Result], page: Path) -> None:
+    def encoder(result: Result) -> str:
+        return (result.get("encoder") or result["model"]).rpartition("/")[2]
+
     def row(result: Result) -> list[str]:
         label = recipe_label(result) + ", tuned" * any("--" not in x for x in result["flags"])
-        return [label, result["model"].rpartition("/")[2], _rounded(result["words_read"])]
+        goes_on = bool(result["words_read"]) and not RECIPES[result["recipe"]].cmlm
+        return ["CMLM, then " * goes_on + label, encoder(result), _rounded(result["words_read"])]
 
     def order(result: Result) -> Any:
-        return result["model"], result["words_read"], [*RECIPES].index(result["recipe"])
+        return encoder(result), result["words_read"], [*RECIPES].index(result["recipe"])
 
     def of(split: str, part: str = "", pairs: Sequence[str] = PAPER_PAIRS) -> str:
         runs = sorted((result for result in results if result["split"] == split), key=order)

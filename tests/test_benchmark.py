@@ -78,6 +78,16 @@ def test_pairs_share_their_stages_and_a_command_resumes(script, flags, tmp_path)
     assert f"00 | {mean:.1f} ± " in (tmp_path / "page.md").read_text()
 
 
+def test_one_cmlm_checkpoint_serves_several_seeds(script, flags, tmp_path):
+    flags += ["--pairs", "L-R", "--set=finetune.max_steps=2"]
+    script("benchmark.py", *flags, "--recipes", "cmlm", "--seeds", 0)
+    (checkpoint,) = (tmp_path / "runs").glob("*/cmlm")
+    later = script("benchmark.py", *flags, "--recipes=cpp", "--model", checkpoint, "--seeds", 0, 1)
+    assert "Training cmlm" not in later.err
+    assert len({x["words_read"] for x in results_in(tmp_path)}) == 1
+    assert re.search(r"\| CMLM, then `cpp .* \(2\) \|", (tmp_path / "page.md").read_text())
+
+
 def test_the_diagnostics_count_masks_in_aspects_and_tag_the_share_that_is_asked(script, paper_run):
     diagnostics = import_module("diagnostics")
     labeled = [from_marks("The <bed> was soft", 1), from_marks("A <pool> with a view", 2)]
