@@ -88,6 +88,33 @@ def test_further_header_rows_are_skipped_and_counted(dilbert, write, name):
     assert f"{skipped} further header rows were skipped" in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("above", "below", "note"),
+    [
+        ("", "Total,,12", "totals"),
+        ("", ',Grand total:,"1,204"', "totals"),
+        ("Subtotal,3,7\n", "", "totals"),
+        ("", "Average,,3.67", "totals"),
+        (",,-\n", "", "units"),
+        ("-,[day],(1 to 5)\n", "", "units"),
+    ],
+)
+def test_rows_of_totals_and_units_are_skipped_and_counted(dilbert, write, above, below, note):
+    table = write("a.csv", f"text,date,stars\n{above}Cold soup.,2024-01-05,2\n{below}")
+    outcome = dilbert("convert", table)
+    assert [record["text"] for record in json_lines(outcome.out)] == ["Cold soup."]
+    assert f"1 rows of {note} were skipped" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["Average,,3", "Average,,2.50", "Total,2024-01-06,1", "Total mess,,1", "Total,,", "👍,,"],
+)
+def test_a_review_is_not_taken_for_totals_or_units(write, row):
+    table = write("a.csv", f"text,date,stars\n{row}\nCold soup.,2024-01-05,2\n{row}")
+    assert texts(table) == [row.partition(",")[0], "Cold soup.", row.partition(",")[0]]
+
+
 def test_a_surveys_unnamed_column_can_be_kept(write):
     path = write("a.csv", SURVEYS["SurveyMonkey"][0])
     (review,) = read_reviews(path, text_column="Your view?", keep_columns="Meals? Dinner")

@@ -1,4 +1,4 @@
-"""Which rows of a grid are its header: below any titles, and several deep in a survey's export."""
+"""The rows of a grid that are no records: titles, a header that may be several deep, and totals."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +13,13 @@ Top = dict[int, list[str]]
 _SEARCHED_ROWS = 50
 _QUALTRICS = re.compile(r"""\s*\{\s*["']ImportId["']""")
 _SURVEY_MONKEY = frozenset({"openendedresponse", "response", "otherpleasespecify"})
+_UNIT = re.compile(r"[-–—%$€£]?|[(\[].{1,20}[)\]]")
+_SUMMARY = re.compile(
+    r"(?i)((grand |sub-? ?)?total(s|e| g[eé]n[eé]ral)?|sum(me)?|gesamt\w*|итого|合[计計]"
+    r"|(?P<mean>average|avg|mean)):?"
+)
+_FIGURE = re.compile(r"\W*[\d.,\s]*\W*")
+_FRACTION = re.compile(r"\d+[.,](?![05]0*$)\d+")
 
 
 def top_of(grid: Grid) -> Top:
@@ -55,6 +62,20 @@ def find_header(top: Top, wanted: Sequence[str]) -> tuple[int, int, list[str]]:
     while not names[-1]:
         names.pop()
     return named, named, names
+
+
+def is_row_of_units(cells: list[str]) -> bool:
+    """Such as `(stars)`, with a dash or nothing where a column has no unit."""
+    return len(cells) > 1 and all(_UNIT.fullmatch(cell.strip()) for cell in cells)
+
+
+def is_row_of_totals(label: str, cells: list[str]) -> bool:
+    """`label` is its first filled cell. "Average" beside whole or half stars is a review."""
+    if not (summary := _SUMMARY.fullmatch(label)):
+        return False
+    figures = list(filter(None, map(str.strip, cells)))[1:]
+    is_computed = any(map(_FRACTION.fullmatch, figures)) if summary["mean"] else bool(figures)
+    return is_computed and all(len(x) < 30 and _FIGURE.fullmatch(x) for x in figures)
 
 
 def _is_second_header(header: list[str], row: list[str]) -> bool:

@@ -16,7 +16,15 @@ from dilbert_hf.data.errors import BadRecord, NoTextColumn, ReadError
 from dilbert_hf.data.files import MAX_RECORD_LENGTH, TOO_LONG, InputFile
 from dilbert_hf.data.formats.columns import ID_NAMES, TEXT_NAMES, is_code, plain
 from dilbert_hf.data.formats.common import ReadOptions, Table
-from dilbert_hf.data.formats.headers import Grid, filled, find_header, row_naming_text, top_of
+from dilbert_hf.data.formats.headers import (
+    Grid,
+    filled,
+    find_header,
+    is_row_of_totals,
+    is_row_of_units,
+    row_naming_text,
+    top_of,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -85,12 +93,16 @@ def _table(
             place = f"{unit} {number}"
             if isinstance(cells, BadRecord):
                 yield place, cells
-            elif not any(map(str.strip, cells)):
+            elif not (label := next(filter(None, map(str.strip, cells)), "")):
                 options.notes["blank rows were skipped"] += 1
             elif number < first:
                 options.notes["rows above the header were skipped"] += 1
             elif number <= last or (width > 1 and cells == top[first]):
                 options.notes["further header rows were skipped"] += number != first
+            elif number == last + 1 and is_row_of_units(cells):
+                options.notes["rows of units were skipped"] += 1
+            elif is_row_of_totals(label, cells):
+                options.notes["rows of totals were skipped"] += 1
             elif len(cells) == width:
                 yield place, dict(zip(names, cells, strict=True))
             elif filled(cells[width:]) or (unit == "line" and len(cells) < width):
