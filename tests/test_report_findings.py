@@ -52,6 +52,17 @@ def finds_a_last_spike(seed, count=3000):
     return any(x.category == "refund" and x.start > "2024-12" and not x.end for x in found)
 
 
+def finds_a_second_wave(seed, share, count=4000):
+    """Usually 12%, but 40% for one half year and `share` for a later one. Shares wander."""
+
+    def chance(t):
+        return np.select([(t > 1 / 3) & (t < 1 / 2), (t > 0.7) & (t < 0.87)], [0.4, share], 0.12)
+
+    simulated = simulate(seed, count, {"refund": chance}, burst=0.25, years=3)
+    found = (x for x in find_episodes(mentions_from(*simulated)) if x.category == "refund")
+    return any(x.start > "2023-07-02" or (x.end or "2025") < "2023" for x in found)
+
+
 def test_the_findings_file_holds_what_was_planted(dilbert, tmp_path):
     shift = {"refund": lambda t: np.where(t < 0.5, 0.05, 0.25), "seat": lambda t: 0.4 - 0.35 * t}
     records = simulated_records(0, shift=shift, costs={"staff": 1.5, "food": 0.5})
@@ -106,6 +117,11 @@ def test_with_nothing_planted_at_most_one_run_in_twenty_raises_an_alarm():
 @pytest.mark.parametrize("finds", [finds_a_past_episode, finds_a_last_spike])
 def test_a_planted_episode_is_found_in_nine_runs_of_ten(finds):
     assert sum(map(finds, range(20))) >= 18
+
+
+def test_a_smaller_second_wave_is_often_found_and_seldom_made_up():
+    assert sum(finds_a_second_wave(seed, 0.24) for seed in range(60)) >= 24
+    assert sum(finds_a_second_wave(seed, 0.12) for seed in range(60)) <= 3
 
 
 def test_a_wave_that_has_passed_is_an_episode_and_no_lasting_change(tmp_path):

@@ -20,12 +20,12 @@ from dilbert_hf.report.mentions import MentionTable
 
 _CELLS, _LAST_DAYS = 150, 14  # where a stretch may begin, before its edges are moved to the day
 _FEWEST_REVIEWS, _FEWEST_HITS = 10, 5
-_PRICE_OF_A_CUT = 6  # in deviance
+_PRICE_OF_A_CUT, _CLEAR = 6, 18  # in deviance
 _HIGH, _LEAST_RISE = 1.4, 0.01  # times the usual share, and above it
 _LASTING = 1 / 3  # of the reviews; so much at either end, or half the time, is no episode
 # Squared z-scores, set by simulation, since the stretches are chosen to stand out. A category's
 # first episode must reach the higher one, which also grows with the number of categories.
-_FIRST_SCORE, _FURTHER_SCORE = 23, 18
+_FIRST_SCORE, _FURTHER_SCORE = 23, 12
 _WANDERING_MARGIN = 1.5  # it is estimated roughly, from a few dozen periods
 _FEWEST_PAIRS = 9
 
@@ -168,9 +168,7 @@ def _candidates(
     is_dip = (levels < np.r_[0, levels[:-1]]) & (levels < np.r_[levels[1:], 0])
     is_high = _is_high(levels, low) & ~(is_dip & _is_high(rim, levels))
     # A stretch that is high by chance must not lengthen the episode beside it.
-    is_high &= (
-        _deviance(counts, sizes, counts[~is_high].sum(), sizes[~is_high].sum()) > _FURTHER_SCORE
-    )
+    is_high &= _deviance(counts, sizes, counts[~is_high].sum(), sizes[~is_high].sum()) > _CLEAR
     usual = cuts[0] + np.flatnonzero(np.repeat(~is_high, np.diff(cuts)))
     for first, last in list(pairwise(np.flatnonzero(np.diff(np.r_[0, is_high, 0]))))[::2]:
         days, peak = slice(cuts[first], cuts[last]), float(levels[first:last].max())
