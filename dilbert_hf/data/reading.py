@@ -127,12 +127,13 @@ def _read(
 def _renumbered(parsed: Parsed, aspects: list[Aspect]) -> tuple[Opinion, ...] | None:
     if parsed.opinions is None:
         return None
-    places = {aspect: index for index, aspect in enumerate(aspects)}
-    is_same = aspects == parsed.aspects
-    opinions = (
-        o if is_same or o.aspect is None else replace(o, aspect=places[parsed.aspects[o.aspect]])
-        for o in parsed.opinions
-    )
+    opinions = parsed.opinions
+    if aspects != parsed.aspects:
+        places = {aspect: index for index, aspect in enumerate(aspects)}
+        opinions = [
+            o if o.aspect is None else replace(o, aspect=places[parsed.aspects[o.aspect]])
+            for o in opinions
+        ]
     return tuple(sorted(dict.fromkeys(opinions), key=lambda opinion: opinion.span))
 
 

@@ -23,7 +23,7 @@ _LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Aspect:
     """A term, which names what is judged: `text[start:end] == term`, in Unicode code points."""
 
@@ -45,7 +45,7 @@ class Aspect:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Opinion:
     """Words that pass judgement. Words that judge two aspects are two opinions."""
 
@@ -69,7 +69,7 @@ class Opinion:
         return {name: getattr(self, name) for name in OPINION_KEYS}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Clause:
     """One statement. It is negative if it complains of the product or firm, or asks for change.
 
@@ -92,8 +92,11 @@ class Clause:
 
     def is_told_by(self, mark: Aspect | Opinion) -> bool:
         """Whether to count that term or opinion is to count this clause."""
-        is_alike = mark.sentiment == self.sentiment and self.category in (None, mark.category)
-        return is_alike and self.holds(mark)
+        return (
+            self.start <= mark.start < self.end
+            and mark.sentiment == self.sentiment
+            and self.category in (None, mark.category)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in CLAUSE_KEYS}
@@ -203,7 +206,11 @@ class Review:
         explained = [clause for clause in self.clauses or () if clause.reason]
 
         def clause_of(*marks: Aspect | Opinion) -> Clause | None:
-            return next((c for mark in marks for c in explained if c.is_told_by(mark)), None)
+            for mark in marks:
+                for clause in explained:
+                    if clause.is_told_by(mark):
+                        return clause
+            return None
 
         for mention in () if is_non_answer(self.text) else self.mentions():
             marked, own, is_counted = mention.marked, mention.opinions, False
@@ -214,8 +221,7 @@ class Review:
                 marks = (marked, opinion) if labels == (category, sentiment) else (opinion,)
                 counts = not is_counted and labels[1] == sentiment
                 is_counted |= counts
-                clause = clause_of(*marks) if explained else None
-                yield Statement(mention, opinion, *labels, clause, counts)
+                yield Statement(mention, opinion, *labels, clause_of(*marks), counts)
             if not is_counted:
                 yield Statement(mention, None, category, sentiment, clause_of(marked), True)
 

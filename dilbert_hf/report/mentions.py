@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -36,8 +36,6 @@ SPANS = ["start", "end", "opinion_start", "opinion_end", "clause_start", "clause
 _NAMES = ["spelling", "wording", "reason", "category", "sentiment"]
 _NUMBERS = ["is_mention", *SPANS]
 _NOWHERE = 0, 0
-_Name = str | None
-_Row = tuple[_Name, _Name, _Name, _Name, _Name, bool, int, int, int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -113,8 +111,7 @@ def gather_mentions(
         if not has_text[-1]:
             continue
         non_answers += is_non_answer(review.text)
-        for row in _rows(review):
-            numbers.extend((total, *map(codes.__getitem__, row[:5]), *row[5:]))
+        numbers.fromlist(_rows(review, total, codes))
         if texts is not None:
             texts.add(review)
         total += 1
@@ -138,19 +135,22 @@ def most_reviewed(rows: pd.DataFrame, key: str, fewest: int = 1) -> dict[str, in
     return dict(sorted(leading, key=lambda item: (-item[1], item[0]))[:3])
 
 
-def _rows(review: Review) -> Iterator[_Row]:
+def _rows(review: Review, number: int, codes: dict[str | None, int]) -> list[int]:
+    """One after another, with each name as its code."""
+    rows: list[int] = []
     for (term, _), opinion, category, sentiment, clause, is_mention in review.statements():
-        yield (
-            term.merged_into or term.term if term else None,
-            opinion.text if opinion else None,
-            clause.reason if clause else None,
-            category,
-            sentiment,
+        rows += (
+            number,
+            codes[term.merged_into or term.term if term else None],
+            codes[opinion.text if opinion else None],
+            codes[clause.reason if clause else None],
+            codes[category],
+            codes[sentiment],
             is_mention,
-            *(term.span if term else _NOWHERE),
-            *(opinion.span if opinion else _NOWHERE),
-            *(clause.span if clause else _NOWHERE),
         )
+        for span in (term, opinion, clause):
+            rows += (span.start, span.end) if span else _NOWHERE
+    return rows
 
 
 def _with_text(columns: Columns, has_text: NDArray[np.bool_]) -> Columns:

@@ -21,7 +21,7 @@ from dilbert_hf.data.records import (
     are_spans,
 )
 
-_SENTIMENTS, _NUMBERS = (None, *SENTIMENTS), (float, int, type(None))
+_SENTIMENTS, _NUMBERS, _NAMES = (None, *SENTIMENTS), (float, int, type(None)), (str, type(None))
 _OWN_KEYS = ("text", "aspects", "opinions", "clauses", "parts")
 _TOKEN_NAMES = frozenset({"tokens", "words"})
 _TAG_NAMES = frozenset({"tags", "nertags", "labels"})
@@ -126,7 +126,7 @@ def _flawless_record(text: str, row: Row) -> Parsed | None:
     if type(row["aspects"]) is not list or any(map(_may_be_list, others)) or "answer" in row:
         return None
     try:
-        review = Review.from_dict({**row, "clauses": None})
+        review = Review.from_dict({**row, "clauses": None, "parts": None})
         aspects, opinions = list(review.aspects), review.opinions
         is_flawless = all(
             _is_flawless(text, a.term, a) and type(a.sentiment_score) in _NUMBERS for a in aspects
@@ -143,21 +143,21 @@ def _flawless_record(text: str, row: Row) -> Parsed | None:
 def _clauses(text: str, row: Row) -> tuple[Clause, ...] | None:
     if not are_spans(row.get("clauses")):
         return None
-    clauses = [Clause(0, 0)]
+    clauses, before = [], (0, 0)
     for number, given in enumerate(row["clauses"], start=1):
-        clause = Clause(*map(given.get, CLAUSE_KEYS))
-        is_whole = type(clause.start) is type(clause.end) is int
-        is_next = is_whole and (clauses[-1].end <= clause.start or clause.span == clauses[-1].span)
-        if not (is_next and clause.start < clause.end <= len(text)):
+        start, end, sentiment, category, reason, score = map(given.get, CLAUSE_KEYS)
+        is_next = type(start) is type(end) is int and (before[1] <= start or (start, end) == before)
+        if not (is_next and start < end <= len(text)):
             raise BadRecord(f"clause {number} is no span of the text after the clause before it")
-        if clause.sentiment not in _SENTIMENTS:
-            raise BadRecord(f"clause {number} has the unknown sentiment {clause.sentiment!r}")
-        if {type(clause.category), type(clause.reason)} - {str, type(None)}:
+        if sentiment not in _SENTIMENTS:
+            raise BadRecord(f"clause {number} has the unknown sentiment {sentiment!r}")
+        if type(category) not in _NAMES or type(reason) not in _NAMES:
             raise BadRecord(f"clause {number} needs text as its category and its reason")
-        if type(clause.score) not in _NUMBERS:
+        if type(score) not in _NUMBERS:
             raise BadRecord(f"clause {number} needs a number as its score")
-        clauses.append(clause)
-    return tuple(clauses[1:])
+        clauses.append(Clause(start, end, sentiment, category, reason, score))
+        before = start, end
+    return tuple(clauses)
 
 
 def _may_be_list(value: Any) -> bool:
