@@ -24,6 +24,7 @@ from dilbert_hf.topics import discovery, library
 from dilbert_hf.topics.assigning import Assigner
 from dilbert_hf.topics.discovery import discover
 from dilbert_hf.topics.encoder import Encoder
+from dilbert_hf.topics.knowledge import in_scope
 from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.topics.prototypes import prototypes_of
 from dilbert_hf.topics.proxy import Teacher, outputs_of, untrained_head
@@ -207,6 +208,24 @@ def test_discovery_finds_themes_and_own_terms_but_no_name_handle_or_verdict():
     assert zorb.examples
     assert all("zorb" in example for example in zorb.examples)
     assert len(discover(statements(lines), knowledge(), encode, 1).names) == 1
+
+
+@pytest.mark.parametrize(("term", "is_own"), [("waiter", False), ("zorb", True)])
+def test_a_word_of_a_fitting_themes_examples_is_no_category_of_its_own(monkeypatch, term, is_own):
+    dining = [x for x in library.themes() if x.industry == "dining"]
+    lines = [f"|- {clause}" for x in dining for clauses in x.reasons.values() for clause in clauses]
+    uses = {term: range(len(lines), len(lines) + 20)}
+    monkeypatch.setattr(discovery, "own_topics", lambda *_: uses)
+    taxonomy = discover(statements(lines + complaints_of(term)), knowledge(), encode)
+    assert (term in taxonomy.names) == is_own
+
+
+@pytest.mark.parametrize(("share", "has_shops"), [(0.005, False), (0.02, True)])
+def test_a_small_neighbour_of_the_main_industry_gives_no_themes(share, has_shops):
+    industries = np.array([x.industry or "" for x in library.themes()])
+    shares = np.select([industries == "dining", industries == "supermarkets"], [0.03, share])
+    found = set(industries[in_scope(shares)])
+    assert found == {"", "dining", *["supermarkets"] * has_shops}
 
 
 def test_a_term_and_a_theme_of_one_name_are_one_category(monkeypatch):

@@ -1,17 +1,19 @@
 """Categories for a text that comes with none: themes of the library, and its own terms."""
 
-from collections.abc import Collection, Sequence
-from itertools import compress, islice
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, compress, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dilbert_hf.data.categories import Category, Taxonomy
 from dilbert_hf.similarity.table import unit
+from dilbert_hf.text.terms import term_key
 from dilbert_hf.topics import library
 from dilbert_hf.topics.covering import cover
 from dilbert_hf.topics.encoder import Encode, Vectors
 from dilbert_hf.topics.knowledge import Knowledge, in_scope, likeness_to_examples
+from dilbert_hf.topics.names import WORD
 from dilbert_hf.topics.phrases import own_topics
 from dilbert_hf.topics.statements import Statements
 
@@ -64,7 +66,10 @@ def discover(
     candidates, likeness = apart(knowledge.themes[tried]), likeness[:, tried]
 
     called = [x for theme in themes[:_THEMES_THAT_FIT] for x in theme.names + theme.headings[:2]]
-    if uses := own_topics(sample, rows.tolist(), encode, product_names, called):
+    uses = own_topics(sample, rows.tolist(), encode, product_names, called)
+    # "Waitress" is only how people speak of a theme whose examples have that word.
+    spoken = _words_of(compress(themes[:_THEMES_THAT_FIT], is_in_scope[tried]))
+    if uses := {term: own for term, own in uses.items() if term_key(term) not in spoken}:
         around = unit(np.stack([clauses[own].sum(axis=0) for own in uses.values()]))
         terms = apart(unit(around + knowledge.frame(encode(list(uses)))))
         is_new = (terms @ candidates[:_THEMES_THAT_FIT].T).max(axis=1) < _LIKE_A_THEME
@@ -93,6 +98,11 @@ def discover(
         examples = _typical([texts[n] for n in own], seen[own], weights[own], candidates[number])
         categories.append(Category(names[number], examples=examples))
     return Taxonomy.from_dict(Taxonomy(tuple(categories)).to_dict())
+
+
+def _words_of(themes: Iterable[library.Theme]) -> set[str]:
+    groups = (x for theme in themes for x in (theme.praise, theme.reasons, *theme.reasons.values()))
+    return set(map(term_key, WORD.findall(" ".join(chain.from_iterable(groups)))))
 
 
 def _overlaps(

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 _CLAUSES_OF_A_REASON = 3  # more would take longer to encode, and place it no better
 _NEAREST_EXAMPLES = 4
 _SURE = 0.35  # a clause that is more like a theme than this shows that the text has it
-_LEAST_SHARE_OF_AN_INDUSTRY = 0.03
+_LEAST_SHARE_OF_AN_INDUSTRY, _LEAST_BESIDE_THE_FIRST = 0.03, 0.4
 _SAME_NAME, _SAME_MEANING = 0.7, 0.6
 _COST_OF_A_RANK = 0.02  # among a theme's headings, as a cosine
 
@@ -129,11 +129,15 @@ class Knowledge:
 
 
 def in_scope(shares: Vectors) -> NDArray[np.bool_]:
-    """Which themes are general, or of an industry of which the text has more than one theme."""
+    """Which themes are general, or of an industry of which the text has more than one theme.
+
+    A neighbour of the main industry is not, or a restaurant's bread is an "in-store bakery".
+    """
     industries = np.array([theme.industry or "" for theme in library.themes()])
-    own = {name: shares[industries == name] for name in set(industries.tolist())}
-    found = [name for name, x in own.items() if x.sum() - x.max() >= _LEAST_SHARE_OF_AN_INDUSTRY]
-    return np.isin(industries, ["", *found])
+    own = {name: shares[industries == name] for name in set(industries.tolist()) - {""}}
+    breadths = {name: x.sum() - x.max() for name, x in own.items()}
+    least = max(_LEAST_SHARE_OF_AN_INDUSTRY, _LEAST_BESIDE_THE_FIRST * max(breadths.values()))
+    return np.isin(industries, ["", *(name for name, x in breadths.items() if x >= least)])
 
 
 def _highest(likeness: Vectors, counts: Sequence[int]) -> Vectors:
