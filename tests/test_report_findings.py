@@ -148,6 +148,25 @@ def test_three_waves_are_told_apart_with_where_things_stand_now(tmp_path):
     assert found["sentences"][1].endswith("they stand at 14%.")
 
 
+def test_a_wave_that_goes_on_is_not_told_as_past(tmp_path):
+    waves = {
+        "seat": (6, 12, 90),
+        "food": (14, 16, 70),
+        "staff": (22, 24, 80),
+        "price": (22, 24, 70),
+    }
+    records = [
+        record
+        for name, (first, stop, height) in waves.items()
+        for record in monthly(
+            [height if first <= n < stop else 8 for n in range(24)], category=name
+        )
+    ]
+    _, past, current, *_ = findings_of(records, tmp_path, date="day")["sentences"]
+    assert past.endswith("Complaints about “food” had a wave too.")
+    assert current.endswith("Complaints about “price” are unusually common now too.")
+
+
 def test_one_review_in_january_does_not_erase_decembers_rise(tmp_path):
     records = [*monthly([8] * 11 + [60]), review("Fine.", "A", day="2023-01-01")]
     found = findings_of(records, tmp_path, date="day")

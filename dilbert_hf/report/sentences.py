@@ -75,9 +75,11 @@ def _on_time(found: Findings) -> Iterator[Sentence]:
         first, *others = by_category.values()  # the largest, but what goes on must be told too
         lasting = [own for own in others if not own[-1].end]
         second = max(lasting, key=lambda own: own[-1].share - own[-1].usual, default=None)
-        yield _on_episodes(found, first, [own[0].category for own in others if own is not second])
+        past = [own[0].category for own in others if own[-1].end]
+        yield _on_episodes(found, first, past, "had a wave")
         if second:
-            yield _on_episodes(found, second, [])
+            current = [own[0].category for own in lasting if own is not second]
+            yield _on_episodes(found, second, current, "are unusually common now")
     changes = [x for x in found.changes if x.name not in by_category]
     named = [x for x in changes if x.name not in VAGUE]
     for rose in (True, False):
@@ -90,8 +92,8 @@ def _on_time(found: Findings) -> Iterator[Sentence]:
         yield Sentence(text, link(at="changes"))
 
 
-def _on_episodes(found: Findings, episodes: list[Episode], others: list[str]) -> Sentence:
-    """The episodes are of one category."""
+def _on_episodes(found: Findings, episodes: list[Episode], others: list[str], how: str) -> Sentence:
+    """The episodes are of one category. `how` is what the other categories have in common."""
     last, by_size = episodes[-1], sorted(episodes, key=lambda episode: -episode.excess)
     largest, named = by_size[0], [x for x in by_size if x is not last][: _NAMED - 1]
     waves = [
@@ -115,7 +117,7 @@ def _on_episodes(found: Findings, episodes: list[Episode], others: list[str]) ->
     if latest.since and latest.since != last.start:
         text += f" Since {day(latest.since)} they stand at {percent(latest.now)}."
     if others:
-        text += f" Complaints about {_some(others)} had a wave too."
+        text += f" Complaints about {_some(others)} {how} too."
     return Sentence(text, link(category=last.category, sentiment="negative", at="changes"))
 
 
