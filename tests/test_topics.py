@@ -24,6 +24,7 @@ from dilbert_hf.topics import discovery, library
 from dilbert_hf.topics.assigning import Assigner
 from dilbert_hf.topics.discovery import discover
 from dilbert_hf.topics.encoder import Encoder
+from dilbert_hf.topics.faults import fault_names
 from dilbert_hf.topics.knowledge import in_scope
 from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.topics.prototypes import prototypes_of
@@ -60,6 +61,8 @@ def test_the_library_is_well_formed():
         assert min(len(theme.headings), len(theme.praise), len(theme.reasons)) >= 2, theme
         assert min(map(len, theme.reasons.values())) >= 2, theme
         assert theme.names[0].lower() not in ("other", "overall")
+        assert set(theme.faults.values()) <= set(fault_names()) - {"none"}, theme
+    assert len(set(fault_names())) == len(library.faults().reasons)
     assert min(len(library.topicless(name)) for name in ("verdicts", "scraps")) >= 20
 
 
@@ -257,6 +260,26 @@ def test_words_that_are_mostly_praise_name_no_complaint():
 
     assert reasons([])
     assert not reasons(["|+ the <zorb> [+1 left] on time"] * 4)
+
+
+def reasons_given(clauses):
+    sample = statements([f"|- {clause}" for clause in clauses])
+    members = {Group("food", "negative"): range(len(clauses))}
+    reason = find_reasons(sample, members, knowledge(), ()).reader(sample)
+    return [reason(row, "food") for row in range(len(clauses))]
+
+
+def test_complaints_of_one_thing_are_told_apart_by_their_fault_and_background_has_none():
+    slow = ["zorb took forever, still waiting", "waited hours for the zorb, so slow"]
+    rude = ["very rude zorb, no empathy", "rude, arrogant, condescending zorb"]
+    found = reasons_given([*slow, *rude, "I ordered the zorb on Monday"] * 4)
+    assert found[:5] == ["takes too long"] * 2 + ["rude or uncaring"] * 2 + [None]
+
+
+def test_reasons_that_mean_the_same_get_one_name():
+    rises = [(name, said) for x in library.themes() for name, said in x.reasons.items()]
+    said = dict(rises)["price has jumped"] + library.faults().reasons["price went up"]
+    assert set(reasons_given(said * 3)) - {None} == {"price went up"}
 
 
 def test_reasons_group_like_complaints_and_name_nobody():

@@ -1,8 +1,8 @@
 """A topic model's categories and reasons, put on the records of any tagger."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,11 +12,10 @@ from dilbert_hf.data.records import OTHER, Aspect, Clause, Opinion, Review
 from dilbert_hf.text.terms import term_key
 from dilbert_hf.topics.encoder import Encode, Vectors
 from dilbert_hf.topics.proxy import Head, outputs_of
-from dilbert_hf.topics.reasons import Group, Reasons
+from dilbert_hf.topics.reasons import Reasons
 from dilbert_hf.topics.statements import Statements
 
 _SURE_OF_A_SECOND = 1  # a logit
-_SURE_OF_A_SENTIMENT = 0.7  # or "we left on time" might be quoted under "left late"
 _WEIGHT_OF_A_TERM = 0.65  # beside its sentence, where the tagger finds no clauses
 
 
@@ -49,10 +48,10 @@ class Assigner:
             if not review.clauses or len(chosen[own][_place(aspect, said.clauses[own])]) > 1
         }
         terms = dict(zip(torn, self._logits(self.encode([*torn])), strict=True)) if torn else {}
+        reason = self.reasons.reader(said) if self.reasons else lambda row, category: None
         for review, own in parts:
-            yield self._review(
-                review, said.clauses[own], chosen[own], logits[own], said.vectors[own], terms
-            )
+            reasons = [partial(reason, row) for row in range(own.start, own.stop)]
+            yield self._review(review, said.clauses[own], chosen[own], logits[own], reasons, terms)
 
     def _review(
         self,
@@ -60,7 +59,7 @@ class Assigner:
         clauses: Sequence[Clause],
         chosen: list[list[str]],
         logits: Vectors,
-        vectors: Vectors,
+        reasons: Sequence[Callable[[str], str | None]],
         terms: dict[str, Vectors],
     ) -> Review:
         def of_aspect(aspect: Aspect) -> Aspect:
@@ -88,17 +87,11 @@ class Assigner:
             return review
         marks: list[Aspect | Opinion] = [*aspects, *(x for x in opinions or () if x.aspect is None)]
         stated = []
-        for clause, names, vector in zip(clauses, chosen, vectors, strict=True):
-            reasons = self.reasons if (clause.score or 1) >= _SURE_OF_A_SENTIMENT else None
-            judges = any(
-                clause.holds(x) and x.sentiment == clause.sentiment for x in opinions or ()
-            )
+        for clause, names, reason_in in zip(clauses, chosen, reasons, strict=True):
             held = [str(mark.category) for mark in marks if clause.holds(mark)]
             # Where pins have taken all that it holds elsewhere, the clause goes with them.
             for name in dict.fromkeys(names + held if {*names} & {*held} or not held else held):
-                group = Group(name, clause.sentiment)
-                reason = reasons.given_by(vector, group, judges) if reasons else None
-                stated.append(replace(clause, category=name, reason=reason))
+                stated.append(replace(clause, category=name, reason=reason_in(name)))
         return replace(review, clauses=tuple(stated))
 
     def _logits(self, vectors: Vectors) -> Vectors:

@@ -14,6 +14,7 @@ from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.topics import library
 from dilbert_hf.topics.encoder import Encode, Encoder, Vectors
+from dilbert_hf.topics.faults import FaultProbe
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
@@ -44,10 +45,12 @@ class Knowledge:
     """Its vectors are in the `frame`."""
 
     frame: Frame
+    probe: FaultProbe
     themes: Vectors
     names: Vectors  # all those of one theme after another
     headings: Vectors  # likewise
     reasons: Vectors  # likewise
+    faults: Vectors  # as reasons
     verdicts: Vectors
     scraps: Vectors
 
@@ -59,9 +62,11 @@ class Knowledge:
             logger.info("Reading the library of themes, which later runs reuse.")
             with replacing(path) as draft:
                 known = cls.of(encoder)
-                draft.write_bytes(save(known._arrays() | {"centre": known.frame.centre}))
+                more = known.probe._asdict() | {"centre": known.frame.centre}
+                draft.write_bytes(save(known._arrays() | more))
         centre = (arrays := load_file(path)).pop("centre")
-        return cls(Frame(centre, centre[None][:0]), **arrays)
+        probe = FaultProbe(*map(arrays.pop, FaultProbe._fields))
+        return cls(Frame(centre, centre[None][:0]), probe, **arrays)
 
     @classmethod
     def of(cls, encode: Encode) -> Self:
@@ -74,19 +79,23 @@ class Knowledge:
         verdicts, scraps = library.topicless("verdicts"), library.topicless("scraps")
         texts = list(dict.fromkeys(x for group in [*wholes, verdicts, scraps] for x in group))
         centre = (vectors := encode(texts)).mean(axis=0)
-        known = dict(zip(texts, vectors - centre, strict=True))
+        faults = [[name, *said] for name, said in library.faults().reasons.items()]
+        more = [text for fault in faults for text in fault]
+        known = dict(zip([*texts, *more], [*vectors, *encode(more)], strict=True))
         headings = [heading for theme in themes for heading in theme.headings]
 
         def means(groups: Sequence[Sequence[str]]) -> Vectors:
-            return unit(np.stack([np.sum([known[x] for x in group], axis=0) for group in groups]))
+            return unit(np.stack([np.mean([known[x] for x in own], 0) for own in groups]) - centre)
 
         return cls(
             Frame(centre, centre[None][:0]),
+            FaultProbe.fitted(known),
             means(wholes),
             means([[name] for theme in themes for name in theme.names]),
             unit(encode(headings) - centre),
             # A reason's name weighs most, since its quotes must fit that.
             means([[x[0], x[0], *x] for own in reasons for x in own]),
+            unit(means(faults) + means([x[:1] for x in faults])),
             means([[text] for text in verdicts]),
             means([[text] for text in scraps]),
         )
@@ -94,7 +103,7 @@ class Knowledge:
     def blind_to(self, subject: Vectors) -> Self:
         frame = Frame(self.frame.centre, np.linalg.qr(subject.T)[0].T.astype(np.float32))
         arrays = {name: unit(frame.without_subject(x)) for name, x in self._arrays().items()}
-        return type(self)(frame, **arrays)
+        return type(self)(frame, self.probe, **arrays)
 
     def likeness_of_names(self, names: Vectors) -> Vectors:
         """For each name and theme: by the theme's closest name, and by its clauses."""
@@ -125,7 +134,7 @@ class Knowledge:
         return (votes / max(votes.sum(), 1e-9)).astype(np.float32)
 
     def _arrays(self) -> dict[str, Vectors]:
-        return {name: value for name, value in vars(self).items() if name != "frame"}
+        return {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
 
 
 def in_scope(shares: Vectors) -> NDArray[np.bool_]:

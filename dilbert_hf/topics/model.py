@@ -18,6 +18,7 @@ from dilbert_hf.hub.record import TOPICS
 from dilbert_hf.stored import VERSIONS, check_version
 from dilbert_hf.topics.assigning import Assigner
 from dilbert_hf.topics.encoder import GRAPH_FILE, Encode, Encoder
+from dilbert_hf.topics.faults import FaultProbe
 from dilbert_hf.topics.knowledge import Frame, Knowledge
 from dilbert_hf.topics.proxy import Head, outputs_of, untrained_head
 from dilbert_hf.topics.reasons import Group, Known, Reasons
@@ -26,6 +27,7 @@ from dilbert_hf.writing import drafting, replacing
 # It has the examples, pins and reasons, which are words of the reviews. No push sends it.
 _PRIVATE_FILE = "private.safetensors"
 _HEAD = "category_head.weight", "category_head.bias"
+_OF_REASONS = Known._fields[1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +90,10 @@ class TopicModel:
         about: dict[str, Any] = {"taxonomy": self.taxonomy.to_dict()}
         about["product_names"] = list(self.product_names)
         about["reasons"] = [[*group, x.names] for group, x in known.items()]
-        tensors = {f"reasons.{n}": x.vectors for n, x in enumerate(known.values())}
-        tensors |= {f"common.{n}": x.common for n, x in enumerate(known.values())}
-        tensors |= self.reasons.frame._asdict() if self.reasons else {}
+        numbered = list(enumerate(known.values()))
+        tensors = {f"{part}.{n}": getattr(x, part) for n, x in numbered for part in _OF_REASONS}
+        if self.reasons:
+            tensors |= self.reasons.frame._asdict() | self.reasons.probe._asdict()
         tensors = {name: np.ascontiguousarray(values) for name, values in tensors.items()}
         with replacing(folder / _PRIVATE_FILE) as draft:
             described = np.frombuffer(json.dumps(about).encode(), np.uint8)
@@ -110,14 +113,13 @@ class TopicModel:
     def _with_private(self, tensors: dict[str, Any]) -> Self:
         about = json.loads(tensors["about"].tobytes())
         known = {
-            Group(category, sentiment): Known(
-                names, tensors[f"reasons.{n}"], tensors[f"common.{n}"]
-            )
+            Group(category, sentiment): Known(names, *(tensors[f"{x}.{n}"] for x in _OF_REASONS))
             for n, (category, sentiment, names) in enumerate(about["reasons"])
         }
+        frame, probe = (map(tensors.__getitem__, x._fields) for x in (Frame, FaultProbe))
         return replace(
             self,
             taxonomy=Taxonomy.from_dict(about["taxonomy"]),
-            reasons=Reasons(Frame(tensors["centre"], tensors["subject"]), known) if known else None,
+            reasons=Reasons(Frame(*frame), FaultProbe(*probe), known) if known else None,
             product_names=about["product_names"],
         )

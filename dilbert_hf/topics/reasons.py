@@ -1,32 +1,52 @@
 """A category's complaints, or its praise, grouped by meaning and named by a short phrase."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit
 
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.topics import library
 from dilbert_hf.topics.covering import cover
 from dilbert_hf.topics.encoder import Vectors
+from dilbert_hf.topics.faults import UNNAMED, FaultProbe, fault_names
 from dilbert_hf.topics.knowledge import Frame, Knowledge, in_scope
 from dilbert_hf.topics.statements import Statements
 from dilbert_hf.topics.wordings import Wordings
 
-_SAYS_IT = 0.46  # the cosine from which a clause gives a reason
-_WITHOUT_AN_OPINION = 0.08  # added to that, since such a clause often only sets the scene
-_NEAR = 0.45
-_PULL = 0.5
+
+class _Odds(NamedTuple):
+    """The log odds that a clause gives a reason, and what a reason of this sort is worth."""
+
+    of_the_cosine: float
+    of_the_fault: float  # of the log chance that the clause states the reason's kind of fault
+    bias: float
+    worth: float
+
+
+# Fitted to a model's verdicts on 3,600 pairs of a complaint and a reason. Praise follows them.
+_OF_A_THEME = _Odds(5.7, 0.63, -2.4, 1.3)
+_OF_A_FAULT = _Odds(1.0, 1.15, 0.15, 0.6)
+_OF_A_WORDING = _Odds(5.7, 0.63, -2.1, 1)
+_OF_PRAISE = _Odds(5.7, 0, -3.2, 1)
+_OF_AN_OPINION, _OF_A_SURE_SENTIMENT = 0.45, 0.55
+_SAYS_IT = 0.35
+
+_SURE, _FAIRLY_SURE = 0.9, 0.7  # below that, "we left on time" might be quoted under "left late"
 _SHARE_OF_THE_COMMON = 0.3
 _MOST_ALIKE = 0.72
-_MOST_REASONS = 8
+# For two reasons of one fault to be one: their cosine, plus the share of the second's clauses that
+# give the first. A kind of fault takes in more that is worth telling apart, and so needs more.
+_SAME = 1.3, 0.85
+_MOST_TRIED, _MOST_REASONS = 20, 8
 _CLAUSES_READ = 3000
 _LEAST_OF_A_THEME = 0.03  # of a group's clauses, for that theme's reasons to be tried
-_LEAST_SHARE, _LEAST_NEW = 0.01, 0.3
-_COST_OF_A_WORD = 0.025  # in a name, as a cosine
-_OF_A_LIBRARY_PHRASE = -1  # in place of its words, since it reads better than a reviewer's own
+_MOST_REPEATED = 0.6  # of its clauses that give an earlier reason, or it would only split a count
+_COST_OF_A_WORD = 0.075  # of a wording's worth
 
 
 class Group(NamedTuple):
@@ -34,23 +54,69 @@ class Group(NamedTuple):
     sentiment: str | None
 
 
+class Evidence(NamedTuple):
+    """A row for each clause, or one clause."""
+
+    vectors: Vectors  # in the frame
+    faults: Vectors  # log chances
+    firmness: Vectors  # in log odds: a clause without an opinion often only sets the scene
+
+    def at(self, rows: int | Sequence[int]) -> Self:
+        return type(self)(self.vectors[rows], self.faults[rows], self.firmness[rows])
+
+
 class Known(NamedTuple):
+    """Reasons, with the weights that give their log odds."""
+
     names: list[str]
     vectors: Vectors
+    faults: Vectors
+    bias: Vectors
+    worth: Vectors
     common: Vectors  # to the group's clauses, and so taken off them
+
+    def fits(self, said: Evidence) -> Vectors:
+        """0 where a clause does not give a reason."""
+        of_meaning = unit(said.vectors - self.common) @ self.vectors.T
+        odds = of_meaning + said.faults @ self.faults.T + said.firmness + self.bias
+        return (odds > _SAYS_IT) * expit(odds) * self.worth
+
+    def at(self, rows: list[int]) -> Self:
+        weights = self.vectors[rows], self.faults[rows], self.bias[rows], self.worth[rows]
+        return type(self)([self.names[row] for row in rows], *weights, self.common)
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
     frame: Frame
+    probe: FaultProbe
     known: Mapping[Group, Known]
 
-    def given_by(self, vector: Vectors, group: Group, has_opinion: bool) -> str | None:
-        if not (known := self.known.get(group)):
-            return None
-        best = int((likeness := known.vectors @ unit(self.frame(vector) - known.common)).argmax())
-        least = _SAYS_IT if has_opinion else _SAYS_IT + _WITHOUT_AN_OPINION
-        return known.names[best] if likeness[best] > least else None
+    def evidence(self, said: Statements) -> Evidence:
+        scores = np.array([clause.score or 1 for clause in said.clauses])
+        firmness = _OF_AN_OPINION * said.has_opinion + _OF_A_SURE_SENTIMENT * (scores > _SURE)
+        firmness = np.where(scores >= _FAIRLY_SURE, firmness, -np.inf).astype(np.float32)
+        faults = self.probe.log_chances(said.vectors)
+        return Evidence(self.frame(said.vectors), faults, firmness[:, None])
+
+    def reader(self, said: Statements) -> Callable[[int, str], str | None]:
+        """It gives the reason of the clause in a row, within a category."""
+        evidence = self.evidence(said)
+
+        def reason(row: int, category: str) -> str | None:
+            if not (known := self.known.get(Group(category, said.clauses[row].sentiment))):
+                return None
+            best = int((fits := known.fits(evidence.at(row))).argmax())
+            return known.names[best] if fits[best] else None
+
+        return reason
+
+
+class _Candidate(NamedTuple):
+    name: str
+    vector: Vectors
+    fault: str
+    odds: _Odds
 
 
 def find_reasons(
@@ -60,46 +126,64 @@ def find_reasons(
     product_names: Collection[str],
 ) -> Reasons:
     """`members` has the rows of each group's clauses."""
-    clauses = knowledge.frame(sample.vectors)
-    wordings = Wordings(sample, clauses, product_names)
-    scope = in_scope(knowledge.shares(clauses, sample.weights(0.01)))
-    nearest = np.where(scope, clauses @ knowledge.themes.T, -1).argmax(axis=1)
-    phrases = [reason for theme in library.themes() for reason in theme.reasons]
-    known = {}
+    known: dict[Group, Known] = {}
+    reasons = Reasons(knowledge.frame, knowledge.probe, known)
+    said, faults = reasons.evidence(sample), fault_names()
+    wordings = Wordings(sample, said.vectors, product_names)
+    scope = in_scope(knowledge.shares(said.vectors, sample.weights(0.01)))
+    nearest = np.where(scope, said.vectors @ knowledge.themes.T, -1).argmax(axis=1)
     for group, rows in members.items():
-        rows = rows[:: 1 + len(rows) // _CLAUSES_READ]
+        rows, complains = rows[:: 1 + len(rows) // _CLAUSES_READ], group.sentiment == "negative"
         is_common = np.bincount(nearest[rows], None, len(scope)) >= _LEAST_OF_A_THEME * len(rows)
-        is_tried = np.repeat(is_common, [len(theme.reasons) for theme in library.themes()])
-        is_tried &= (clauses[rows] @ knowledge.reasons.T > _NEAR).sum(axis=0) >= 2
-        is_tried &= group.sentiment == "negative"
-        own = wordings.typical_of(rows)
-        labels = [*compress(phrases, is_tried), *(x.phrase for x in own)]
-        vectors = np.concatenate([knowledge.reasons[is_tried], clauses[[x.row for x in own]]])
-        lengths = [_OF_A_LIBRARY_PHRASE] * is_tried.sum() + [x.awkwardness for x in own]
-        common = _SHARE_OF_THE_COMMON * clauses[rows].mean(axis=0)
-        centred, vectors = unit(clauses[rows] - common), unit(vectors - common)
-        chosen = dict(_chosen(centred, vectors, _COST_OF_A_WORD * np.array(lengths, "f4")))
-        if found := {labels[number]: vector for number, vector in chosen.items()}:
-            known[group] = Known(list(found), np.stack(list(found.values())), common)
-    return Reasons(knowledge.frame, known)
+        candidates = list(_of_the_library(knowledge, is_common.tolist())) if complains else []
+        for phrase, row, awkwardness in wordings.typical_of(rows):
+            odds = _OF_A_WORDING if complains else _OF_PRAISE
+            odds = odds._replace(worth=odds.worth - _COST_OF_A_WORD * awkwardness)
+            fault = faults[said.faults[row].argmax()]
+            candidates.append(_Candidate(phrase, said.vectors[row], fault, odds))
+        if candidates and (chosen := _chosen(candidates, said.at(rows))).names:
+            known[group] = chosen
+    return reasons
 
 
-def _chosen(clauses: Vectors, phrases: Vectors, costs: Vectors) -> Iterator[tuple[int, Vectors]]:
-    """Groups of clauses, each with the number of the phrase that names it best."""
+def _of_the_library(knowledge: Knowledge, is_tried: Sequence[bool]) -> Iterator[_Candidate]:
+    """The reasons of some themes, and the kinds of fault for what those leave."""
+    themes = zip(library.themes(), is_tried, strict=True)
+    reasons = ((*reason, tried) for theme, tried in themes for reason in theme.faults.items())
+    for (name, fault, tried), vector in zip(reasons, knowledge.reasons, strict=True):
+        if tried:
+            yield _Candidate(name, vector, fault, _OF_A_THEME)
+    for (name, fault), vector in zip(
+        library.faults().faults.items(), knowledge.faults, strict=True
+    ):
+        if fault not in UNNAMED:
+            yield _Candidate(name, vector, fault, _OF_A_FAULT)
 
-    def adapted(vectors: Vectors) -> Vectors:
-        """Moved towards the clauses that say them, to learn this text's words."""
-        says = (clauses @ vectors.T - _SAYS_IT + 0.05).clip(0)
-        return unit(vectors + _PULL * unit(says.T @ clauses))
 
-    centres = adapted(phrases)
-    likeness = clauses @ centres.T
-    fits = (likeness > _SAYS_IT) * (likeness - _SAYS_IT + 0.1).clip(max=0.2) * (1 - 3 * costs)
-    is_covered, weights = np.zeros(len(clauses), bool), np.ones(len(clauses), np.float32)
-    for number, _ in islice(cover(fits, weights, centres @ centres.T > _MOST_ALIKE), _MOST_REASONS):
-        says_it = likeness[:, number] > _SAYS_IT
-        # One that mostly repeats those before it would only split their count.
-        new = (says_it & ~is_covered).sum()
-        if new >= max(2, _LEAST_SHARE * len(clauses), _LEAST_NEW * says_it.sum()):
-            is_covered |= says_it
-            yield int((phrases @ centres[number] - costs).argmax()), centres[number]
+def _chosen(candidates: Sequence[_Candidate], said: Evidence) -> Known:
+    """The few that together explain most. Those that mean the same get one name."""
+    names, vectors, faults, odds = zip(*candidates, strict=True)
+    of_the_cosine, of_the_fault, bias, worth = np.array(odds, np.float32).T
+    common = _SHARE_OF_THE_COMMON * said.vectors.mean(axis=0)
+    centred, is_its_fault = unit(np.stack(vectors) - common), np.c_[list(faults)] == fault_names()
+    weights = of_the_cosine[:, None] * centred, of_the_fault[:, None] * is_its_fault, bias, worth
+    every = Known(list(names), *weights, common)
+    fits, is_broad = every.fits(said), np.array([x is _OF_A_FAULT for x in odds])
+    says, likeness = fits > 0, centred @ centred.T
+    clash = (likeness > _MOST_ALIKE) & (is_broad[:, None] == is_broad)
+    tried = [n for n, _ in islice(cover(fits, np.ones(len(fits), "f4"), clash), _MOST_TRIED)]
+    heads: dict[int, int] = {}
+    # A kind of fault is the safest name, and then a theme's reason.
+    for number in sorted(tried, key=lambda n: (not is_broad[n], odds[n] is not _OF_A_THEME)):
+        own = says[says[:, number]]
+        sameness = own.mean(axis=0) + likeness[number] - np.where(is_broad, *_SAME)
+        alike = [x for x in heads.values() if faults[x] == faults[number] and sameness[x] > 0]
+        if alike:
+            heads[number] = max(alike, key=sameness.__getitem__)
+        elif own[:, [x for x in heads if not is_broad[x]]].any(axis=1).mean() <= _MOST_REPEATED:
+            heads[number] = number
+    known = every.at(list(heads))._replace(names=[names[head] for head in heads.values()])
+    counts = Counter(known.names[row.argmax()] for row in fits[:, list(heads)] if row.any())
+    least = max(2, len(fits) ** 0.5 / 3)  # so many may look alike by chance
+    kept = {name for name, count in counts.most_common(_MOST_REASONS) if count >= least}
+    return known.at([number for number, name in enumerate(known.names) if name in kept])

@@ -36,6 +36,16 @@ class Statements:
     def complains(self) -> NDArray[np.bool_]:
         return np.array([clause.sentiment == "negative" for clause in self.clauses], bool)
 
+    @cached_property
+    def has_opinion(self) -> NDArray[np.bool_]:
+        """Whether each clause holds one of its own sentiment."""
+        opinions = (self.reviews[owner].opinions or () for owner in self.owners)
+        held = (
+            any(clause.holds(x) and x.sentiment == clause.sentiment for x in own)
+            for clause, own in zip(self.clauses, opinions, strict=True)
+        )
+        return np.fromiter(held, bool)
+
     def weights(self, of_the_rest: float) -> Vectors:
         """Complaints weigh 1. Where there are few, the rest matter more for that."""
         return np.where(self.complains, 1, of_the_rest).astype(np.float32)

@@ -16,7 +16,7 @@ from dilbert_hf.topics.names import WORD, is_showable, proper_names
 from dilbert_hf.topics.statements import Statements
 
 _SURE = 0.9
-_LONGEST = 45
+_LONGEST = 35
 _MOST_TRIED = 800
 _ECHO = 0.82  # the cosine from which another clause says the same
 _LEAST_AGREEING = 0.7  # of its echoes, or else the tagger may have mistaken its sentiment

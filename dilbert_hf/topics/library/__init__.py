@@ -5,7 +5,7 @@ A theme is a block of lines, in which ` | ` parts the items:
     == its name | another name for it
     < the broader heading that it best falls under | another
     + a clause of praise | another
-    a reason to complain: a clause that gives it | another
+    a reason to complain [its kind of fault, from faults.txt]: a clause that gives it | another
 """
 
 from collections.abc import Iterator
@@ -23,11 +23,18 @@ class Theme:
     headings: list[str] = field(default_factory=list)
     praise: list[str] = field(default_factory=list)
     reasons: dict[str, list[str]] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)  # of each reason
 
 
 @cache
 def themes() -> list[Theme]:
     return [theme for path in sorted(FOLDER.glob("*/*.txt")) for theme in _read(path)]
+
+
+@cache
+def faults() -> Theme:
+    """It has one reason for each kind of fault, in words that suit any category."""
+    return next(_read(FOLDER / "faults.txt"))
 
 
 def topicless(name: str) -> list[str]:
@@ -45,6 +52,7 @@ def _read(path: Path) -> Iterator[Theme]:
             elif line.startswith("+ "):
                 theme.praise.extend(line[2:].split(" | "))
             else:
-                reason, clauses = line.split(": ", 1)
-                theme.reasons[reason] = clauses.split(" | ")
+                label, clauses = line.split("]: ", 1)
+                reason, theme.faults[reason] = label.split(" [")
+                theme.reasons.setdefault(reason, []).extend(clauses.split(" | "))
         yield theme
