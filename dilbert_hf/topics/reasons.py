@@ -31,10 +31,10 @@ class _Odds(NamedTuple):
 # Fitted to a model's verdicts on 3,600 pairs of a complaint and a reason. Praise follows them.
 _OF_A_THEME = _Odds(5.7, 0.63, -2.4, 1.3)
 _OF_A_FAULT = _Odds(1.0, 1.15, 0.15, 0.6)
-_OF_A_WORDING = _Odds(5.7, 0.63, -2.1, 1)
-_OF_PRAISE = _Odds(5.7, 0, -3.2, 1)
+_OF_A_WORDING = _Odds(5.7, 0.63, -2.4, 1)
+_OF_PRAISE = _Odds(5.7, 0, -3.1, 1)
 _OF_AN_OPINION, _OF_A_SURE_SENTIMENT = 0.45, 0.55
-_SAYS_IT = 0.35
+_SAYS_IT = 0.45
 
 _SURE, _FAIRLY_SURE = 0.9, 0.7  # below that, "we left on time" might be quoted under "left late"
 _SHARE_OF_THE_COMMON = 0.3
@@ -173,12 +173,12 @@ def _chosen(candidates: Sequence[_Candidate], said: Evidence) -> Known:
     clash = (likeness > _MOST_ALIKE) & (is_broad[:, None] == is_broad)
     tried = [n for n, _ in islice(cover(fits, np.ones(len(fits), "f4"), clash), _MOST_TRIED)]
     heads: dict[int, int] = {}
-    # A kind of fault is the safest name, and then a theme's reason.
+    # A kind of fault is the safest name for several, and then a theme's reason. A wording is none.
     for number in sorted(tried, key=lambda n: (not is_broad[n], odds[n] is not _OF_A_THEME)):
         own = says[says[:, number]]
         sameness = own.mean(axis=0) + likeness[number] - np.where(is_broad, *_SAME)
-        alike = [x for x in heads.values() if faults[x] == faults[number] and sameness[x] > 0]
-        if alike:
+        safe = (x for x in heads.values() if is_broad[x] or odds[x] is _OF_A_THEME)
+        if alike := [x for x in safe if faults[x] == faults[number] and sameness[x] > 0]:
             heads[number] = max(alike, key=sameness.__getitem__)
         elif own[:, [x for x in heads if not is_broad[x]]].any(axis=1).mean() <= _MOST_REPEATED:
             heads[number] = number
