@@ -270,7 +270,7 @@ def reasons_given(clauses):
 
 
 def test_complaints_of_one_thing_are_told_apart_by_their_fault_and_background_has_none():
-    slow = ["zorb took forever, still waiting", "slow zorb, a long wait"]
+    slow = ["zorb took forever, still waiting", "slow zorb took weeks"]
     rude = ["very rude zorb, no empathy", "rude, arrogant, condescending zorb"]
     found = reasons_given([*slow, *rude, "I ordered the zorb on Monday"] * 4)
     assert found[:5] == ["takes too long"] * 2 + ["rude or uncaring"] * 2 + [None]
