@@ -6,7 +6,7 @@ file, and must not follow later changes.
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,7 @@ class WordLookup:
             fit = (scores.sum(axis=0) + scores[-1]) / (len(scores) + 1)
             return names[fit.argmax()] if fit.max() >= 0.15 else None
 
-        aspects = [_LookedUp(**vars(replace(a, category=of(a.term)))) for a in review.aspects]
+        aspects = [replace(_LookedUp(**asdict(a)), category=of(a.term)) for a in review.aspects]
         opinions = review.opinions and tuple(
             replace(o, category=of(o.text) if o.aspect is None else aspects[o.aspect].category)
             for o in review.opinions
