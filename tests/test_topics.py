@@ -61,7 +61,7 @@ def test_the_library_is_well_formed():
         assert min(len(theme.headings), len(theme.praise), len(theme.reasons)) >= 2, theme
         assert min(map(len, theme.reasons.values())) >= 2, theme
         assert theme.names[0].lower() not in ("other", "overall")
-        assert set(theme.faults.values()) <= set(fault_names()) - {"none"}, theme
+        assert set(theme.fault_of.values()) <= set(fault_names()) - {"none"}, theme
     assert len(set(fault_names())) == len(library.faults().reasons)
     assert min(len(library.topicless(name)) for name in ("verdicts", "scraps")) >= 20
 

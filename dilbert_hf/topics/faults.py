@@ -19,11 +19,11 @@ _LEAST_CHANCE = 0.01
 
 
 def fault_names() -> list[str]:
-    return sorted(library.faults().faults.values())
+    return sorted(library.faults().fault_of.values())
 
 
 class FaultProbe(NamedTuple):
-    """A linear classifier of an encoder's vectors, with a row for each of the `fault_names`."""
+    """A linear classifier of an encoder's own vectors, with a row for each of the `fault_names`."""
 
     fault_weight: Vectors
     fault_bias: Vectors
@@ -33,9 +33,10 @@ class FaultProbe(NamedTuple):
         """To those of the library's clauses that have `vectors`."""
         from sklearn.linear_model import LogisticRegression  # slow to import
 
+        kinds = library.faults()
         rows = [
-            (text, theme.faults[reason], _WEIGHT_OF_A_THEMES_CLAUSE if theme.headings else 1)
-            for theme in [library.faults(), *library.themes()]
+            (text, theme.fault_of[reason], 1 if theme is kinds else _WEIGHT_OF_A_THEMES_CLAUSE)
+            for theme in [kinds, *library.themes()]
             for reason, clauses in theme.reasons.items()
             for text in [reason, *clauses]
             if text in vectors

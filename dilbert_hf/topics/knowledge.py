@@ -42,7 +42,7 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    """Its vectors are in the `frame`."""
+    """Its vectors are in the `frame`. The `probe` reads those that are not."""
 
     frame: Frame
     probe: FaultProbe

@@ -28,7 +28,8 @@ class _Odds(NamedTuple):
     worth: float
 
 
-# Fitted to a model's verdicts on 3,600 pairs of a complaint and a reason. Praise follows them.
+# From a logistic fit to a model's verdicts on 3,600 pairs of a complaint and a reason. The biases
+# were then lowered where more verdicts found too many wrong. Those of praise were never judged.
 _OF_A_THEME = _Odds(5.7, 0.63, -2.4, 1.3)
 _OF_A_FAULT = _Odds(1.0, 1.15, 0.15, 0.6)
 _OF_A_WORDING = _Odds(5.7, 0.63, -2.4, 1)
@@ -36,12 +37,13 @@ _OF_PRAISE = _Odds(5.7, 0, -3.1, 1)
 _OF_AN_OPINION, _OF_A_SURE_SENTIMENT = 0.45, 0.55
 _SAYS_IT = 0.45
 
-_SURE, _FAIRLY_SURE = 0.9, 0.7  # below that, "we left on time" might be quoted under "left late"
+_SURE = 0.9
+_LEAST_SURE = 0.7  # or "we left on time" might be quoted under "left late"
 _SHARE_OF_THE_COMMON = 0.3
 _MOST_ALIKE = 0.72
 # For two reasons of one fault to be one: their cosine, plus the share of the second's clauses that
 # give the first. A kind of fault takes in more that is worth telling apart, and so needs more.
-_SAME = 1.3, 0.85
+_SAME_AS_A_FAULT, _SAME_AS_A_THEMES = 1.3, 0.85
 _MOST_TRIED, _MOST_REASONS = 20, 8
 _CLAUSES_READ = 3000
 _LEAST_OF_A_THEME = 0.03  # of a group's clauses, for that theme's reasons to be tried
@@ -58,31 +60,31 @@ class Evidence(NamedTuple):
     """A row for each clause, or one clause."""
 
     vectors: Vectors  # in the frame
-    faults: Vectors  # log chances
+    log_chances: Vectors  # of each kind of fault
     firmness: Vectors  # in log odds: a clause without an opinion often only sets the scene
 
     def at(self, rows: int | Sequence[int]) -> Self:
-        return type(self)(self.vectors[rows], self.faults[rows], self.firmness[rows])
+        return type(self)(self.vectors[rows], self.log_chances[rows], self.firmness[rows])
 
 
 class Known(NamedTuple):
     """Reasons, with the weights that give their log odds."""
 
     names: list[str]
-    vectors: Vectors
-    faults: Vectors
+    of_meaning: Vectors
+    of_faults: Vectors
     bias: Vectors
     worth: Vectors
     common: Vectors  # to the group's clauses, and so taken off them
 
     def fits(self, said: Evidence) -> Vectors:
         """0 where a clause does not give a reason."""
-        of_meaning = unit(said.vectors - self.common) @ self.vectors.T
-        odds = of_meaning + said.faults @ self.faults.T + said.firmness + self.bias
+        odds = unit(said.vectors - self.common) @ self.of_meaning.T + self.bias
+        odds += said.log_chances @ self.of_faults.T + said.firmness
         return (odds > _SAYS_IT) * expit(odds) * self.worth
 
     def at(self, rows: list[int]) -> Self:
-        weights = self.vectors[rows], self.faults[rows], self.bias[rows], self.worth[rows]
+        weights = self.of_meaning[rows], self.of_faults[rows], self.bias[rows], self.worth[rows]
         return type(self)([self.names[row] for row in rows], *weights, self.common)
 
 
@@ -95,9 +97,9 @@ class Reasons:
     def evidence(self, said: Statements) -> Evidence:
         scores = np.array([clause.score or 1 for clause in said.clauses])
         firmness = _OF_AN_OPINION * said.has_opinion + _OF_A_SURE_SENTIMENT * (scores > _SURE)
-        firmness = np.where(scores >= _FAIRLY_SURE, firmness, -np.inf).astype(np.float32)
-        faults = self.probe.log_chances(said.vectors)
-        return Evidence(self.frame(said.vectors), faults, firmness[:, None])
+        firmness = np.where(scores >= _LEAST_SURE, firmness, -np.inf).astype(np.float32)
+        log_chances = self.probe.log_chances(said.vectors)
+        return Evidence(self.frame(said.vectors), log_chances, firmness[:, None])
 
     def reader(self, said: Statements) -> Callable[[int, str], str | None]:
         """It gives the reason of the clause in a row, within a category."""
@@ -139,7 +141,7 @@ def find_reasons(
         for phrase, row, awkwardness in wordings.typical_of(rows):
             odds = _OF_A_WORDING if complains else _OF_PRAISE
             odds = odds._replace(worth=odds.worth - _COST_OF_A_WORD * awkwardness)
-            fault = faults[said.faults[row].argmax()]
+            fault = faults[said.log_chances[row].argmax()]
             candidates.append(_Candidate(phrase, said.vectors[row], fault, odds))
         if candidates and (chosen := _chosen(candidates, said.at(rows))).names:
             known[group] = chosen
@@ -149,19 +151,19 @@ def find_reasons(
 def _of_the_library(knowledge: Knowledge, is_tried: Sequence[bool]) -> Iterator[_Candidate]:
     """The reasons of some themes, and the kinds of fault for what those leave."""
     themes = zip(library.themes(), is_tried, strict=True)
-    reasons = ((*reason, tried) for theme, tried in themes for reason in theme.faults.items())
+    reasons = ((*reason, tried) for theme, tried in themes for reason in theme.fault_of.items())
     for (name, fault, tried), vector in zip(reasons, knowledge.reasons, strict=True):
         if tried:
             yield _Candidate(name, vector, fault, _OF_A_THEME)
     for (name, fault), vector in zip(
-        library.faults().faults.items(), knowledge.faults, strict=True
+        library.faults().fault_of.items(), knowledge.faults, strict=True
     ):
         if fault not in UNNAMED:
             yield _Candidate(name, vector, fault, _OF_A_FAULT)
 
 
 def _chosen(candidates: Sequence[_Candidate], said: Evidence) -> Known:
-    """The few that together explain most. Those that mean the same get one name."""
+    """The few that together explain most. Like ones of one fault share a name."""
     names, vectors, faults, odds = zip(*candidates, strict=True)
     of_the_cosine, of_the_fault, bias, worth = np.array(odds, np.float32).T
     common = _SHARE_OF_THE_COMMON * said.vectors.mean(axis=0)
@@ -176,7 +178,8 @@ def _chosen(candidates: Sequence[_Candidate], said: Evidence) -> Known:
     # A kind of fault is the safest name for several, and then a theme's reason. A wording is none.
     for number in sorted(tried, key=lambda n: (not is_broad[n], odds[n] is not _OF_A_THEME)):
         own = says[says[:, number]]
-        sameness = own.mean(axis=0) + likeness[number] - np.where(is_broad, *_SAME)
+        sameness = own.mean(axis=0) + likeness[number]
+        sameness -= np.where(is_broad, _SAME_AS_A_FAULT, _SAME_AS_A_THEMES)
         safe = (x for x in heads.values() if is_broad[x] or odds[x] is _OF_A_THEME)
         if alike := [x for x in safe if faults[x] == faults[number] and sameness[x] > 0]:
             heads[number] = max(alike, key=sameness.__getitem__)

@@ -23,7 +23,7 @@ class Theme:
     headings: list[str] = field(default_factory=list)
     praise: list[str] = field(default_factory=list)
     reasons: dict[str, list[str]] = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)  # of each reason
+    fault_of: dict[str, str] = field(default_factory=dict)  # each reason
 
 
 @cache
@@ -53,6 +53,6 @@ def _read(path: Path) -> Iterator[Theme]:
                 theme.praise.extend(line[2:].split(" | "))
             else:
                 label, clauses = line.split("]: ", 1)
-                reason, theme.faults[reason] = label.split(" [")
+                reason, theme.fault_of[reason] = label.split(" [")
                 theme.reasons.setdefault(reason, []).extend(clauses.split(" | "))
         yield theme
