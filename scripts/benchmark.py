@@ -196,8 +196,6 @@ def render(results: Sequence[Result], page: Path) -> None:
         "other_pairs": of("test", pairs=PAIRS[len(PAPER_PAIRS) :]),
         "without_names": of("test", "without_category_names"),
         "dev": of("dev"),
-        "dev_without_names": of("dev", "without_category_names"),
-        "dev_at_share": of("dev", "at_source_share"),
         "at_share": of("test", "at_source_share"),
     }
     fill(page, tables)
