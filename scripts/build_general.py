@@ -1,6 +1,6 @@
-"""Rebuild the packaged taggers from public data, with their cards, and push them.
+"""Rebuild the packaged models from public data, with their cards, and push them.
 
-    python scripts/build_general.py
+    python scripts/build_general.py --aware sentences.csv
     python scripts/build_general.py general --namespace MY_NAME
 
 The same command resumes after a kill.
@@ -16,15 +16,17 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import clause_encoder
 from clause_sets import TWEETS, clause_set
 from dilbert_hf import AspectExtractor, DilbertError, evaluate, packaged, read_reviews
 from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import GENERAL, Source, for_languages, general_names, general_sources
 from dilbert_hf.data.written import HARD_SET, written_reviews
-from dilbert_hf.hub.record import lineage, write_record
+from dilbert_hf.hub.record import Record, lineage, write_record
 from dilbert_hf.packaged.adapter import pack, unpack
 from dilbert_hf.recipes.catalog import (
+    CLAUSE_ENCODER,
     DEFAULT_RECIPE,
     ENGLISH_TAGGER,
     MINILM,
@@ -37,6 +39,7 @@ from dilbert_hf.tagging.model import tagger_config
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.finetune import Finetuning, run_finetune
 from dilbert_hf.workflows.pushing import push
+from point_sets import library_set, real_sets
 from results import ROOT
 
 RUNS = ROOT / "runs" / "general"
@@ -44,7 +47,8 @@ RUNS = ROOT / "runs" / "general"
 LEFT_OUT = ["memd-clothing", "fashion", "hotels", "memd-hotels", "devices", "services", "grocery"]
 FOREIGN_TESTS = ["restaurants-es", "restaurants-fr", "restaurants-ru"]
 REVIEW_SETS = ("restaurants", "laptops", "home")
-RANK = 68  # the most at which both fit in 15 MB
+MODELS = [*PACKAGED, CLAUSE_ENCODER]
+RANK = 68  # the most at which all fit in 15 MB
 
 _EXAMPLE = "The staff were kind, but the lift was out of order all week. Please fix the signs."
 _FOREIGN_EXAMPLE = "El personal fue amable, pero el ascensor no funcionaba. Das Zimmer war sauber."
@@ -105,8 +109,21 @@ def packed_twin(runs: Path = RUNS) -> Path:
     return packed(polished(*first_stage(runs)), MINILM, runs / "twin-polished" / "adapter")
 
 
-def build(name: str, runs: Path) -> None:
-    """The record gains what the card shows, and loses the licence, which the data does not give."""
+def build_encoder(runs: Path, aware: Path) -> None:
+    sets, adapter = [*real_sets(aware), library_set()], packaged.FOLDER / CLAUSE_ENCODER
+    encoder = clause_encoder.trained_encoder(runs / CLAUSE_ENCODER, MINILM, sets)
+    shutil.rmtree(adapter, ignore_errors=True)
+    pack(encoder, MINILM, clause_encoder.RANK, None, adapter)
+    write_record(without_licence(encoder), adapter)
+
+
+def without_licence(checkpoint: Path) -> Record:
+    """The data gives none."""
+    return {key: value for key, value in lineage(str(checkpoint)).items() if "license" not in key}
+
+
+def build_tagger(name: str, runs: Path) -> None:
+    """The record gains what the card shows."""
     adapter, languages = packaged.FOLDER / name, list[str]()
     if name == ENGLISH_TAGGER:
         checkpoint = packed(english(runs), MINILM, adapter)
@@ -118,7 +135,7 @@ def build(name: str, runs: Path) -> None:
         scored, example = [f"{name}:test" for name in FOREIGN_TESTS], _FOREIGN_EXAMPLE
     gold = [review for name in scored for review in read_reviews(name)]
     scores = evaluate(checkpoint, gold)
-    record = {key: value for key, value in lineage(str(checkpoint)).items() if "license" not in key}
+    record = without_licence(checkpoint)
     record["stages"][-1]["languages"] = languages
     record["evaluation"] = {"name": ", ".join(scored), "texts": len(gold), "scores": scores}
     record["example"] = {"text": example, "rows": example_rows(checkpoint, example)}
@@ -141,18 +158,24 @@ def example_rows(tagger: Path, text: str) -> list[list[Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("taggers", nargs="*", default=PACKAGED, help=" and ".join(PACKAGED))
+    parser.add_argument("models", nargs="*", default=MODELS, help=", ".join(MODELS))
+    parser.add_argument("--aware", type=Path, help="AWARE's table, for the encoder")
     parser.add_argument("--namespace", help="the Hub user or organisation to push to")
     parser.add_argument("--public", action="store_true", help="make a new repository public")
     parser.add_argument("--runs", type=Path, default=RUNS)
     parser.add_argument("--cards", type=Path, default=ROOT / "model_cards")
     args = parser.parse_args()
-    if unknown := set(args.taggers) - set(PACKAGED):
-        parser.error(f"no packaged tagger is called {unknown.pop()!r}")
+    if unknown := set(args.models) - set(MODELS):
+        parser.error(f"no packaged model is called {unknown.pop()!r}")
+    if CLAUSE_ENCODER in args.models and not args.aware:
+        parser.error(f"{CLAUSE_ENCODER} needs --aware, which no script can download")
     report_to_standard_error()
     keep_freed_memory()
-    for name in args.taggers:
-        build(name, args.runs)
+    for name in args.models:
+        if name == CLAUSE_ENCODER:
+            build_encoder(args.runs, args.aware)
+        else:
+            build_tagger(name, args.runs)
         checkpoint = Path(packaged.unpacked(name))
         shutil.copyfile(checkpoint / "README.md", args.cards / f"{name}.md")
         if args.namespace:

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 import sys
 from dataclasses import replace
 from functools import partial
@@ -10,13 +11,17 @@ from pathlib import Path
 
 import pytest
 from helpers import HOTELS, PHONES, ROOT, as_flags, json_lines, record
+from transformers import AutoModel
 
 import dilbert_hf
-from dilbert_hf import DilbertError, read_reviews
+from dilbert_hf import DilbertError, packaged, read_reviews
 from dilbert_hf.data import named
 from dilbert_hf.data.written import from_marks
 from dilbert_hf.fingerprints import fingerprint
+from dilbert_hf.hub.card import PLACEHOLDER
 from dilbert_hf.hub.upload import Destination
+from dilbert_hf.topics.encoder import Encoder
+from dilbert_hf.topics.faults import fault_names
 
 
 @pytest.fixture
@@ -204,3 +209,44 @@ def test_complaints_are_counted_in_each_group(script, write, monkeypatch):
     flags = ["--fabsa", fabsa, "--tweets", tweets]
     _, _, *table = script("benchmark_complaints.py", *flags).out.splitlines()
     assert [row.split(" | ", 1)[1] for row in table] == ["1 | 100.0% |", *["1 | 0.0% |"] * 2]
+
+
+def test_the_clause_encoder_is_rebuilt_and_draws_a_clause_to_its_point(
+    script, tiny, write, tmp_path, monkeypatch
+):
+    build, sets = import_module("build_general"), import_module("point_sets")
+    said = {
+        "the room was dirty": "room|bad bed|dirty",
+        "the staff were rude": "food|no view|rude",
+    }
+    aware = write("aware.csv", "\n".join(["sentence", *(f"Well {x}" for x in said)]))
+    lines = [f"{fingerprint(f'Well {x}')}|5|{5 + len(x)}|{labels}" for x, labels in said.items()]
+    write("aware.txt", "\n".join([*lines * 32, "x|0|1|lost||none"]))
+    monkeypatch.setattr(sets, "LABELS", tmp_path)
+    monkeypatch.setattr(build, "library_set", lambda: sets.PointSet([], {"name": "x", "texts": 0}))
+    base = shutil.copytree(tiny(), tmp_path / "base")
+    AutoModel.from_pretrained(tiny()).save_pretrained(base)  # with a pooler, as the real one
+    monkeypatch.setattr(build, "MINILM", str(base))
+    monkeypatch.setattr(build.clause_encoder, "STEPS", 80)
+    monkeypatch.setattr("dilbert_hf.packaged.FOLDER", tmp_path / "packaged")
+    flags = ["clause-encoder", "--aware", aware, "--runs", tmp_path / "runs", "--cards", tmp_path]
+    monkeypatch.setattr(sys, "argv", ["build_general.py", *map(str, flags)])
+    build.main()
+
+    def lead_of_the_right_points(name):
+        encode = Encoder.named(name)
+        likeness = encode([*said]) @ encode(["bad bed", "no view"]).T
+        return 2 * likeness.trace() - likeness.sum()
+
+    trained = packaged.unpacked("clause-encoder")
+    assert lead_of_the_right_points(trained) > max(lead_of_the_right_points(tiny()), 0) + 0.05
+    card = (tmp_path / "clause-encoder.md").read_text()
+    assert "| aware-points | 64 | model-labelled; " in card
+    exec(re.search(r"```python\n(.*?)```", card, re.S)[1].replace(PLACEHOLDER, trained))
+
+
+def test_the_committed_points_are_well_formed(script):
+    sets = import_module("point_sets")
+    rows = [x.split("|") for path in sets.LABELS.iterdir() for x in path.read_text().splitlines()]
+    points = [sets.Point("", [topic], point, fault) for _, _, _, topic, point, fault in rows]
+    assert {x.fault for x in points + sets.library_set().points} == {*fault_names(), sets.PRAISE}

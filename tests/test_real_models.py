@@ -86,11 +86,11 @@ def tagged(installed, model, texts):
     return list(map(Review.from_dict, json.loads(installed("-c", TAG, model, *texts))))
 
 
-def test_the_wheel_has_both_taggers_within_their_limit_and_the_other_files(installed):
+def test_the_wheel_has_the_models_within_their_limit_and_the_other_files(installed):
     package = installed.folder / "site" / "dilbert_hf"
     assert str(package) in installed("-c", "import dilbert_hf; print(dilbert_hf.__file__)")
-    assert len(list(package.glob("packaged/*/adapter_model.safetensors"))) == 2
-    assert sum(file.stat().st_size for file in package.glob("packaged/general*/*")) <= 15e6
+    assert len(list(package.glob("packaged/*/adapter_model.safetensors"))) == 3
+    assert sum(file.stat().st_size for file in package.glob("packaged/[!_]*/*")) <= 15e6
     for name in ("py.typed", "data/written/languages/es.txt", "../bin/dilbert"):
         assert (package / name).exists()
     library = "topics/library/**/*.txt"

@@ -265,21 +265,24 @@ def test_words_that_are_mostly_praise_name_no_complaint():
 def reasons_given(clauses):
     sample = statements([f"|- {clause}" for clause in clauses])
     members = {Group("food", "negative"): range(len(clauses))}
-    reason = find_reasons(sample, members, knowledge(), ()).reader(sample)
-    return [reason(row, "food") for row in range(len(clauses))]
+    placed = [replace(x, clauses=(replace(*x.clauses, category="food"),)) for x in sample.reviews]
+    reasons = find_reasons(sample, members, knowledge(), ())
+    return [review.clauses[0].reason for review in reasons.given(sample, placed)]
 
 
 def test_complaints_of_one_thing_are_told_apart_by_their_fault_and_background_has_none():
-    slow = ["zorb took forever, still waiting", "slow zorb took weeks"]
-    rude = ["very rude zorb, no empathy", "rude, arrogant, condescending zorb"]
+    slow = [
+        "the slow zorb takes too long, still waiting",
+        "the slow zorb took too long, took forever",
+    ]
+    rude = ["the zorb is rude and uncaring, no empathy", "so rude, arrogant and uncaring a zorb"]
     found = reasons_given([*slow, *rude, "I ordered the zorb on Monday"] * 4)
     assert found[:5] == ["takes too long"] * 2 + ["rude or uncaring"] * 2 + [None]
 
 
 def test_reasons_that_mean_the_same_get_one_name():
-    rises = [(name, said) for x in library.themes() for name, said in x.reasons.items()]
-    said = dict(rises)["price has jumped"] + library.faults().reasons["price went up"]
-    assert set(reasons_given(said * 3)) - {None} == {"price went up"}
+    said = ["it is the price that has jumped, as it went up", "it is the price that went up again"]
+    assert set(reasons_given(said * 3)) == {"price went up"}
 
 
 def test_reasons_group_like_complaints_and_name_nobody():
@@ -392,3 +395,15 @@ def test_an_analysis_mends_its_taggers_copy_of_the_topics(tiny, tiny_packaged, t
         "room",
         "pool",
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [
+        ("my <zorb> is very [-1 wobbly]", "my zorb is wobbly"),
+        ("my <zorb> is not very [-1 wobbly]", "my zorb is not very wobbly"),
+        ("my <zorb> [-1 wobbled] for four days", None),
+    ],
+)
+def test_a_reason_in_a_reviewers_words_has_no_degree_or_amount(said, reason):
+    assert set(reasons_given([said] * 6)) == {reason}

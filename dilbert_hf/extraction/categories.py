@@ -9,7 +9,7 @@ from dilbert_hf.former_categories.model import WordCategories
 from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
 from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.tagging.config import TaggerConfig
-from dilbert_hf.topics.encoder import Encoder
+from dilbert_hf.topics.encoder import Encoder, encoder_name
 from dilbert_hf.topics.model import TopicModel
 
 logger = logging.getLogger(__name__)
@@ -39,4 +39,4 @@ def categories_for(
     if isinstance(own, TopicModel):
         return TopicModel.untrained(taxonomy, own.encoder)
     recipe = choose_recipe(DEFAULT_RECIPE, languages=config.languages)
-    return TopicModel.untrained(taxonomy, Encoder.named(recipe.sentence_encoder))
+    return TopicModel.untrained(taxonomy, Encoder.named(encoder_name(recipe)))

@@ -9,7 +9,7 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from dilbert_hf.hub.record import Record
+from dilbert_hf.hub.record import CLAUSE_ENCODING, Record
 from dilbert_hf.writing import replacing
 
 logger = logging.getLogger(__name__)
@@ -20,6 +20,7 @@ PLACEHOLDER = "FOLDER_OR_HUB_ID"
 # The last line seals what stands above it, so an edit shows wherever the card has travelled.
 _SEAL = "<!-- Written by dilbert_hf, which will not overwrite this card once edited. {} -->\n"
 _TITLES = {
+    CLAUSE_ENCODING: "Encoder of clauses",
     "cmlm": "Masked language model",
     "cpp": "Category proxy predictor",
     "finetune": "Aspect tagger",

@@ -16,6 +16,7 @@ from dilbert_hf.writing import replacing
 
 FILE_NAME = "dilbert.json"
 TOPICS = "topics"  # the stage that makes a topic model, and its folder within another
+CLAUSE_ENCODING = "clause_encoding"  # the stage that makes the packaged encoder of topic models
 
 Record = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""The trained taggers that come with the package, each as its difference from a public encoder."""
+"""The trained models that come with the package, each as its difference from a public encoder."""
 
 import logging
 import os
@@ -34,6 +34,6 @@ def unpacked(name: str) -> str:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.is_dir():
-                logger.info("Unpacking the tagger %s, which later runs reuse.", name)
+                logger.info("Unpacking the model %s, which later runs reuse.", name)
                 unpack(FOLDER / name, folder)
     return str(folder)

@@ -1,4 +1,4 @@
-"""A tagger as a PEFT adapter of a few megabytes, and back."""
+"""A trained model as a PEFT adapter of a few megabytes, and back."""
 
 import hashlib
 import json
@@ -8,7 +8,12 @@ from pathlib import Path
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.tuners.lora import LoraLayer
-from transformers import AutoModelForTokenClassification, PreTrainedConfig, PreTrainedModel
+from transformers import (
+    AutoModel,
+    AutoModelForTokenClassification,
+    PreTrainedConfig,
+    PreTrainedModel,
+)
 
 from dilbert_hf.encoders.files import hub_commit
 from dilbert_hf.encoders.loading import load_config, load_tokenizer, load_weights, quietly
@@ -20,15 +25,19 @@ from dilbert_hf.tagging.config import TaggerConfig
 from dilbert_hf.tagging.outputs import HEADS_FILE
 from dilbert_hf.writing import drafting
 
-_ABOUT = "tagger.json"  # beside a config.json, transformers would take the folder for a model
-_AS_THEY_ARE = (HEADS_FILE, RECORD_NAME)
+_ABOUT = "about.json"  # beside a config.json, transformers would take the folder for a model
 
 
-def pack(tagger: Path, encoder: str, rank: int, reading: TaggerConfig, output: Path) -> None:
-    """Each matrix keeps the `rank` largest directions of its change. Small modules stay whole."""
-    trained, _ = load_weights(AutoModelForTokenClassification, str(tagger))
-    trained.config.dilbert = reading.to_dict()
-    base = _encoder(encoder, None, trained.config)
+def pack(model: Path, encoder: str, rank: int, reading: TaggerConfig | None, output: Path) -> None:
+    """Each matrix keeps the `rank` largest directions of its change. Small modules stay whole.
+
+    Only a tagger has a `reading`.
+    """
+    config = load_config(str(model))
+    if reading:
+        config.dilbert = reading.to_dict()
+    trained = _loaded(str(model), None, config)
+    base = _loaded(encoder, None, trained.config)
     about = {"encoder": _digest(base, encoder, None), "config": trained.config.to_diff_dict()}
     changed = {
         name: module
@@ -39,19 +48,18 @@ def pack(tagger: Path, encoder: str, rank: int, reading: TaggerConfig, output: P
     whole = [name for name in changed if name not in low_rank]
     for name in whole:
         base.get_submodule(name).load_state_dict(changed[name].state_dict())
-    config = LoraConfig(
+    lora = LoraConfig(
         r=rank, lora_alpha=rank, lora_bias=True, target_modules=low_rank, modules_to_save=whole
     )
-    config.revision = hub_commit(encoder)
-    adapter = get_peft_model(base, config)
+    lora.revision = hub_commit(encoder)
+    adapter = get_peft_model(base, lora)
     for name in low_rank:
         _approximate(base.get_submodule(name), changed[name], rank)
     with drafting(output) as draft:
         adapter.half().save_pretrained(str(draft), save_embedding_layers=False)
         (draft / "README.md").unlink()  # PEFT's blank card
         (draft / _ABOUT).write_text(json.dumps(about, indent=2) + "\n")
-        for name in _AS_THEY_ARE:
-            shutil.copyfile(tagger / name, draft / name)
+        _copy_the_rest(model, draft)
         shutil.copymode(draft / RECORD_NAME, draft / "adapter_model.safetensors")
 
 
@@ -65,7 +73,7 @@ def unpack(adapter: Path, output: Path) -> None:
     # The main branch comes first, since that is what a cache or a mirror has.
     for revision in (None, lora.revision):
         config = type(load_config(encoder, revision=revision)).from_dict(about["config"])
-        base = _encoder(encoder, revision, config)
+        base = _loaded(encoder, revision, config)
         if _digest(base, encoder, revision) == about["encoder"]:
             break
     else:
@@ -78,14 +86,19 @@ def unpack(adapter: Path, output: Path) -> None:
             load_tokenizer(encoder, revision=revision).save_pretrained(draft)
         except Exception as error:  # on a full disk, tokenizers raises no narrower class
             raise CannotSave(output, error) from error
-        for name in _AS_THEY_ARE:
-            shutil.copyfile(adapter / name, draft / name)
+        _copy_the_rest(adapter, draft)
         shutil.copymode(draft / RECORD_NAME, draft / "model.safetensors")
         write_card(lineage(str(draft)), draft)
 
 
-def _encoder(name: str, revision: str | None, config: PreTrainedConfig) -> PreTrainedModel:
-    return load_weights(AutoModelForTokenClassification, name, revision=revision, config=config)[0]
+def _copy_the_rest(source: Path, folder: Path) -> None:
+    for path in filter(Path.exists, (source / HEADS_FILE, source / RECORD_NAME)):
+        shutil.copyfile(path, folder / path.name)
+
+
+def _loaded(name: str, revision: str | None, config: PreTrainedConfig) -> PreTrainedModel:
+    kind = AutoModelForTokenClassification if hasattr(config, "dilbert") else AutoModel
+    return load_weights(kind, name, revision=revision, config=config)[0]
 
 
 def _digest(model: PreTrainedModel, name: str, revision: str | None) -> str:

@@ -18,6 +18,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RECIPE = "default"
 PACKAGED = ENGLISH_TAGGER, MULTILINGUAL_TAGGER = "general", "general-multilingual"
+CLAUSE_ENCODER = "clause-encoder"  # packaged too: `MINILM`, trained further for topic models
 
 _ROBERTA = "FacebookAI/roberta-base"
 _GENERAL_PATTERNS, _ADAPTING_PATTERNS = 4000, 500

@@ -1,8 +1,8 @@
 """A topic model's categories and reasons, put on the records of any tagger."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -48,10 +48,11 @@ class Assigner:
             if not review.clauses or len(chosen[own][_place(aspect, said.clauses[own])]) > 1
         }
         terms = dict(zip(torn, self._logits(self.encode([*torn])), strict=True)) if torn else {}
-        reason = self.reasons.reader(said) if self.reasons else lambda row, category: None
-        for review, own in parts:
-            reasons = [partial(reason, row) for row in range(own.start, own.stop)]
-            yield self._review(review, said.clauses[own], chosen[own], logits[own], reasons, terms)
+        placed = [
+            self._review(review, said.clauses[own], chosen[own], logits[own], terms)
+            for review, own in parts
+        ]
+        yield from self.reasons.given(said, placed) if self.reasons else placed
 
     def _review(
         self,
@@ -59,7 +60,6 @@ class Assigner:
         clauses: Sequence[Clause],
         chosen: list[list[str]],
         logits: Vectors,
-        reasons: Sequence[Callable[[str], str | None]],
         terms: dict[str, Vectors],
     ) -> Review:
         def of_aspect(aspect: Aspect) -> Aspect:
@@ -87,11 +87,11 @@ class Assigner:
             return review
         marks: list[Aspect | Opinion] = [*aspects, *(x for x in opinions or () if x.aspect is None)]
         stated = []
-        for clause, names, reason_in in zip(clauses, chosen, reasons, strict=True):
+        for clause, names in zip(clauses, chosen, strict=True):
             held = [str(mark.category) for mark in marks if clause.holds(mark)]
             # Where pins have taken all that it holds elsewhere, the clause goes with them.
             for name in dict.fromkeys(names + held if {*names} & {*held} or not held else held):
-                stated.append(replace(clause, category=name, reason=reason_in(name)))
+                stated.append(replace(clause, category=name, reason=None))
         return replace(review, clauses=tuple(stated))
 
     def _logits(self, vectors: Vectors) -> Vectors:

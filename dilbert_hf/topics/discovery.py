@@ -19,14 +19,14 @@ from dilbert_hf.topics.statements import Statements
 
 FEWEST, MOST = 10, 24
 
-_FITS = 0.28
-_LEAST_GAIN = 0.016  # of all that the categories before it cover
+_FITS, _FITS_WELL = 0.33, 0.53
+_LEAST_GAIN = 0.014  # of all that the categories before it cover
 _LEAD_OVER_VERDICTS = 0.05
 _MOST_ALIKE, _MOSTLY_WITHIN = 0.7, 0.55
-_TEMPERATURE = 0.25
+_TEMPERATURE = 0.1
 _THEMES_THAT_FIT, _LIKE_A_THEME = 30, 0.65
 _LIKE_A_VERDICT = 0.45
-_OF_ITS_INDUSTRY, _OF_ANOTHER_INDUSTRY = 0.04, -0.2  # added to a theme's cosines
+_OF_ITS_INDUSTRY, _OF_ANOTHER_INDUSTRY = 0.07, -0.2  # added to a theme's cosines
 _WEIGHT_OF_PRAISE = 0.15  # all of it, beside all complaints
 _THEMES_TRIED = 80
 _TERM_DISCOUNT = 0.9  # its vector is partly made of the very clauses that it is to fit
@@ -81,6 +81,7 @@ def discover(
     # A clause counts mostly for its best candidate, so that two like themes may both be chosen.
     fits = np.where(likeness > floor, likeness - _FITS, 0).astype(np.float32)
     fits *= np.exp((likeness - likeness.max(axis=1, keepdims=True)) / _TEMPERATURE)
+    fits = fits.clip(max=_FITS_WELL - _FITS)  # or the commonest complaint would be split many ways
     clash = candidates @ candidates.T > _MOST_ALIKE
     clash |= _overlaps(likeness > floor, weights, names, [theme.industry for theme in themes])
     chosen, covered = list[int](), 0.0

@@ -22,7 +22,8 @@ from dilbert_hf.encoders.files import NO_SUCH_MODEL, model_file
 from dilbert_hf.encoders.onnx_backend import MODEL_FILES, OnnxBackend
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.fingerprints import identify
-from dilbert_hf.recipes.catalog import DEFAULT_RECIPE
+from dilbert_hf.packaged import unpacked
+from dilbert_hf.recipes.catalog import CLAUSE_ENCODER, DEFAULT_RECIPE, MINILM
 from dilbert_hf.recipes.overrides import choose_recipe
 from dilbert_hf.recipes.settings import Recipe
 from dilbert_hf.similarity.table import unit
@@ -131,13 +132,16 @@ def in_bytes(vectors: Vectors) -> NDArray[np.int8]:
 
 
 def encoder_name(recipe: Recipe) -> str:
-    """The recipe's sentence encoder, or the usual one where a topic model cannot be built on it."""
+    """The recipe's sentence encoder, or the usual one where a topic model cannot be built on it.
+
+    The English one stands for what we have trained from it.
+    """
     name = recipe.sentence_encoder
     usual = choose_recipe(DEFAULT_RECIPE, languages=recipe.languages).sentence_encoder
     if name != usual and (flaw := _flaw(name)):
         logger.info("%s: %s, so the topics come from %s.", name, flaw, usual)
-        return usual
-    return name
+        name = usual
+    return unpacked(CLAUSE_ENCODER) if name == MINILM else name
 
 
 def _config_of(name: str) -> Path:

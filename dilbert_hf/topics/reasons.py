@@ -1,21 +1,22 @@
 """A category's complaints, or its praise, grouped by meaning and named by a short phrase."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, islice
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
 
+from dilbert_hf.data.records import OVERALL, Review
 from dilbert_hf.similarity.table import unit
 from dilbert_hf.topics import library
 from dilbert_hf.topics.covering import cover
 from dilbert_hf.topics.encoder import Vectors
 from dilbert_hf.topics.faults import UNNAMED, FaultProbe, fault_names
 from dilbert_hf.topics.knowledge import Frame, Knowledge, in_scope
-from dilbert_hf.topics.statements import Statements
+from dilbert_hf.topics.statements import SURE, Statements
 from dilbert_hf.topics.wordings import Wordings
 
 
@@ -28,22 +29,23 @@ class _Odds(NamedTuple):
     worth: float
 
 
-# From a logistic fit to a model's verdicts on 3,600 pairs of a complaint and a reason. The biases
-# were then lowered where more verdicts found too many wrong. Those of praise were never judged.
-_OF_A_THEME = _Odds(5.7, 0.63, -2.4, 1.3)
-_OF_A_FAULT = _Odds(1.0, 1.15, 0.15, 0.6)
-_OF_A_WORDING = _Odds(5.7, 0.63, -2.4, 1)
-_OF_PRAISE = _Odds(5.7, 0, -3.1, 1)
-_OF_AN_OPINION, _OF_A_SURE_SENTIMENT = 0.45, 0.55
-_SAYS_IT = 0.45
+# From a logistic fit to a model's verdicts on 3,500 pairs of a complaint and a reason. The biases
+# were then lowered where more verdicts found too many wrong. Praise takes the same slope.
+_OF_A_THEME = _Odds(7.5, 0.55, -3.3, 1.2)
+_OF_A_FAULT = _Odds(3.2, 1.25, -0.15, 0.8)
+_OF_A_WORDING = _Odds(7.5, 0.55, -3.7, 1)
+_OF_PRAISE = _Odds(7.5, 0, -4.1, 1)
+_OF_A_SURE_SENTIMENT, _OF_THE_LOG_LENGTH = 0.8, 0.55
+_USUAL_LENGTH, _LONGEST = 50, 200  # in characters
+_SAYS_IT = 0.85
 
-_SURE = 0.9
 _LEAST_SURE = 0.7  # or "we left on time" might be quoted under "left late"
 _SHARE_OF_THE_COMMON = 0.3
 _MOST_ALIKE = 0.72
-# For two reasons of one fault to be one: their cosine, plus the share of the second's clauses that
+# For two reasons to be one: their cosine, plus the share of the second's clauses that
 # give the first. A kind of fault takes in more that is worth telling apart, and so needs more.
-_SAME_AS_A_FAULT, _SAME_AS_A_THEMES = 1.3, 0.85
+_SAME_AS_A_FAULT, _SAME_AS_ANOTHER = 1.3, 0.95
+_COST_OF_ANOTHER_FAULT = 0.25
 _MOST_TRIED, _MOST_REASONS = 20, 8
 _CLAUSES_READ = 3000
 _LEAST_OF_A_THEME = 0.03  # of a group's clauses, for that theme's reasons to be tried
@@ -57,13 +59,13 @@ class Group(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """A row for each clause, or one clause."""
+    """A row for each clause."""
 
     vectors: Vectors  # in the frame
     log_chances: Vectors  # of each kind of fault
-    firmness: Vectors  # in log odds: a clause without an opinion often only sets the scene
+    firmness: Vectors  # in log odds: a long clause says more things, so is less like any one
 
-    def at(self, rows: int | Sequence[int]) -> Self:
+    def at(self, rows: Sequence[int]) -> Self:
         return type(self)(self.vectors[rows], self.log_chances[rows], self.firmness[rows])
 
 
@@ -95,23 +97,40 @@ class Reasons:
     known: Mapping[Group, Known]
 
     def evidence(self, said: Statements) -> Evidence:
-        scores = np.array([clause.score or 1 for clause in said.clauses])
-        firmness = _OF_AN_OPINION * said.has_opinion + _OF_A_SURE_SENTIMENT * (scores > _SURE)
-        firmness = np.where(scores >= _LEAST_SURE, firmness, -np.inf).astype(np.float32)
+        lengths = np.clip([len(text) for text in said.texts], 1, _LONGEST) / _USUAL_LENGTH
+        firmness = _OF_THE_LOG_LENGTH * np.log(lengths)
+        firmness += _OF_A_SURE_SENTIMENT * (said.sureness > SURE)
+        firmness = np.where(said.sureness >= _LEAST_SURE, firmness, -np.inf).astype(np.float32)
         log_chances = self.probe.log_chances(said.vectors)
         return Evidence(self.frame(said.vectors), log_chances, firmness[:, None])
 
-    def reader(self, said: Statements) -> Callable[[int, str], str | None]:
-        """It gives the reason of the clause in a row, within a category."""
-        evidence = self.evidence(said)
+    def given(self, said: Statements, reviews: Sequence[Review]) -> Iterator[Review]:
+        """The `reviews` are those of `said`, once their clauses have categories."""
+        evidence, found = self.evidence(said), defaultdict[int, dict[object, str]](dict)
+        for group, rows in members_of(said, reviews).items():
+            if known := self.known.get(group):
+                fits = known.fits(evidence.at(rows))
+                for place in np.flatnonzero(fits.any(axis=1)):
+                    key = said.clauses[row := rows[place]].span, group.category
+                    found[said.owners[row]][key] = known.names[fits[place].argmax()]
+        for number, review in enumerate(reviews):
+            if own := found.get(number):
+                clauses = review.clauses or ()
+                explained = (replace(x, reason=own.get((x.span, x.category))) for x in clauses)
+                review = replace(review, clauses=tuple(explained))
+            yield review
 
-        def reason(row: int, category: str) -> str | None:
-            if not (known := self.known.get(Group(category, said.clauses[row].sentiment))):
-                return None
-            best = int((fits := known.fits(evidence.at(row))).argmax())
-            return known.names[best] if fits[best] else None
 
-        return reason
+def members_of(said: Statements, reviews: Iterable[Review]) -> dict[Group, list[int]]:
+    """The rows of each group's clauses. A bare verdict or a neutral clause gives no reason."""
+    places = zip(said.owners.tolist(), (x.span for x in said.clauses), strict=True)
+    rows, members = dict(zip(places, count(), strict=False)), defaultdict(list)
+    for number, review in enumerate(reviews):
+        for clause in review.clauses or ():
+            if clause.sentiment != "neutral" and str(clause.category).lower() != OVERALL:
+                group = Group(str(clause.category), clause.sentiment)
+                members[group].append(rows[number, clause.span])
+    return members
 
 
 class _Candidate(NamedTuple):
@@ -163,7 +182,7 @@ def _of_the_library(knowledge: Knowledge, is_tried: Sequence[bool]) -> Iterator[
 
 
 def _chosen(candidates: Sequence[_Candidate], said: Evidence) -> Known:
-    """The few that together explain most. Like ones of one fault share a name."""
+    """The few that together explain most. Like ones share a name."""
     names, vectors, faults, odds = zip(*candidates, strict=True)
     of_the_cosine, of_the_fault, bias, worth = np.array(odds, np.float32).T
     common = _SHARE_OF_THE_COMMON * said.vectors.mean(axis=0)
@@ -172,21 +191,23 @@ def _chosen(candidates: Sequence[_Candidate], said: Evidence) -> Known:
     every = Known(list(names), *weights, common)
     fits, is_broad = every.fits(said), np.array([x is _OF_A_FAULT for x in odds])
     says, likeness = fits > 0, centred @ centred.T
+    counts = says.sum(axis=0)
     clash = (likeness > _MOST_ALIKE) & (is_broad[:, None] == is_broad)
     tried = [n for n, _ in islice(cover(fits, np.ones(len(fits), "f4"), clash), _MOST_TRIED)]
     heads: dict[int, int] = {}
-    # A kind of fault is the safest name for several, and then a theme's reason. A wording is none.
-    for number in sorted(tried, key=lambda n: (not is_broad[n], odds[n] is not _OF_A_THEME)):
+    # The safest name for several is a kind of fault, then a theme's fault, then the commonest.
+    is_named = [x is _OF_A_THEME and y not in UNNAMED for x, y in zip(odds, faults, strict=True)]
+    for number in sorted(tried, key=lambda n: (not is_broad[n], not is_named[n], -counts[n])):
         own = says[says[:, number]]
         sameness = own.mean(axis=0) + likeness[number]
-        sameness -= np.where(is_broad, _SAME_AS_A_FAULT, _SAME_AS_A_THEMES)
-        safe = (x for x in heads.values() if is_broad[x] or odds[x] is _OF_A_THEME)
-        if alike := [x for x in safe if faults[x] == faults[number] and sameness[x] > 0]:
+        sameness -= np.where(is_broad, _SAME_AS_A_FAULT, _SAME_AS_ANOTHER)
+        sameness -= np.where(np.array(faults) == faults[number], 0, _COST_OF_ANOTHER_FAULT)
+        if alike := [x for x in heads.values() if sameness[x] > 0]:
             heads[number] = max(alike, key=sameness.__getitem__)
         elif own[:, [x for x in heads if not is_broad[x]]].any(axis=1).mean() <= _MOST_REPEATED:
             heads[number] = number
     known = every.at(list(heads))._replace(names=[names[head] for head in heads.values()])
-    counts = Counter(known.names[row.argmax()] for row in fits[:, list(heads)] if row.any())
-    least = max(2, len(fits) ** 0.5 / 3)  # so many may look alike by chance
-    kept = {name for name, count in counts.most_common(_MOST_REASONS) if count >= least}
+    given = Counter(known.names[row.argmax()] for row in fits[:, list(heads)] if row.any())
+    least = max(2, len(fits) ** 0.5 / 2)  # so many may look alike by chance
+    kept = {name for name, uses in given.most_common(_MOST_REASONS) if uses >= least}
     return known.at([number for number, name in enumerate(known.names) if name in kept])

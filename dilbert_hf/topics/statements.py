@@ -13,6 +13,8 @@ from dilbert_hf.data.records import Clause, Review
 from dilbert_hf.text.words import sentence_spans
 from dilbert_hf.topics.encoder import Encode, Vectors
 
+SURE = 0.9
+
 _CONTEXT_WEIGHT = 0.5
 
 
@@ -37,14 +39,9 @@ class Statements:
         return np.array([clause.sentiment == "negative" for clause in self.clauses], bool)
 
     @cached_property
-    def has_opinion(self) -> NDArray[np.bool_]:
-        """Whether each clause holds one of its own sentiment."""
-        opinions = (self.reviews[owner].opinions or () for owner in self.owners)
-        held = (
-            any(clause.holds(x) and x.sentiment == clause.sentiment for x in own)
-            for clause, own in zip(self.clauses, opinions, strict=True)
-        )
-        return np.fromiter(held, bool)
+    def sureness(self) -> Vectors:
+        """The tagger's, of each clause's sentiment."""
+        return np.array([clause.score or 1 for clause in self.clauses], np.float32)
 
     def weights(self, of_the_rest: float) -> Vectors:
         """Complaints weigh 1. Where there are few, the rest matter more for that."""

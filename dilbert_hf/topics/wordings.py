@@ -13,9 +13,8 @@ from dilbert_hf.text.terms import term_key
 from dilbert_hf.text.words import lowercase_words
 from dilbert_hf.topics.encoder import Vectors
 from dilbert_hf.topics.names import WORD, is_showable, proper_names
-from dilbert_hf.topics.statements import Statements
+from dilbert_hf.topics.statements import SURE, Statements
 
-_SURE = 0.9
 _LONGEST = 35
 _MOST_TRIED = 800
 _ECHO = 0.82  # the cosine from which another clause says the same
@@ -23,6 +22,13 @@ _LEAST_AGREEING = 0.7  # of its echoes, or else the tagger may have mistaken its
 _LOOSE_ENDS = re.compile(
     r"^\W*((and|but|so|also|plus|because|then|however|or|yet|despite|(al)?though)\b\W*)*|[\W_]+$",
     re.I,
+)
+# A reason must hold for those who put it more mildly, or give another amount.
+_DEGREE = re.compile(
+    r"(?<!not )(?<!n['’]t )\b(very|really|extremely|quite|absolutely|super|often|always) ", re.I
+)
+_AMOUNT = re.compile(
+    r"\b(two|three|four|five|six|seven|eight|nine|ten|an? (hour|day|week|month))\b", re.I
 )
 
 
@@ -57,12 +63,13 @@ class Wordings:
         for row in rows:
             clause, review = sample.clauses[row], sample.reviews[sample.owners[row]]
             phrase = _LOOSE_ENDS.sub("", " ".join(visible_text(sample.texts[row][:200]).split()))
+            phrase = _DEGREE.sub("", phrase)
             is_judged = any(
                 clause.is_told_by(x) and x.aspect is not None for x in review.opinions or ()
             )
-            is_plain = is_judged and (clause.score or 1) >= _SURE and len(phrase) <= _LONGEST
+            is_plain = is_judged and sample.sureness[row] > SURE and len(phrase) <= _LONGEST
             words = sum(map(is_content_word, lowercase_words(phrase))) if is_plain else 0
-            if words >= 2 and is_showable(phrase, self._names):
+            if words >= 2 and is_showable(phrase, self._names) and not _AMOUNT.search(phrase):
                 yield WORD.sub(self._uncapitalised, phrase), row
 
     def _uncapitalised(self, word: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ from dilbert_hf.data.corpus import Corpus
 from dilbert_hf.encoders.loading import load_tokenizer, load_trainable_config, quietly
 from dilbert_hf.errors import CannotSave
 from dilbert_hf.fingerprints import fingerprint, identify
-from dilbert_hf.hub.record import lineage
+from dilbert_hf.hub.record import CLAUSE_ENCODING, lineage
 from dilbert_hf.recipes.settings import StageSettings
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder, Stage, StageKey
@@ -21,7 +21,7 @@ from dilbert_hf.training.trainer import training_arguments
 logger = logging.getLogger(__name__)
 
 # Raise a stage's number when its code gives other results, so that old folders are not reused.
-CODE_VERSIONS = {"similarity": 2, "cmlm": 1, "cpp": 1, "finetune": 2}
+CODE_VERSIONS = {"similarity": 2, "cmlm": 1, "cpp": 1, "finetune": 2, CLAUSE_ENCODING: 1}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ import numpy as np
 import torch
 
 from dilbert_hf.data.categories import Taxonomy
-from dilbert_hf.data.records import OVERALL, Review
+from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.hub.card import CARD_NAME, is_edited, write_card
 from dilbert_hf.hub.record import TOPICS, extended, lineage, write_record
@@ -27,7 +26,7 @@ from dilbert_hf.topics.knowledge import Knowledge
 from dilbert_hf.topics.model import TopicModel
 from dilbert_hf.topics.names import subject_directions
 from dilbert_hf.topics.proxy import Head, Labels, ProxyTask, Teacher, outputs_of
-from dilbert_hf.topics.reasons import Group, find_reasons
+from dilbert_hf.topics.reasons import find_reasons, members_of
 from dilbert_hf.topics.statements import Statements
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.stages.common import save_checkpoint
@@ -86,22 +85,11 @@ class TopicTraining:
         return TopicModel(self.encoder, taxonomy, head, product_names=self.product_names)
 
     def explained(self, model: TopicModel) -> TopicModel:
-        """With the reasons that these reviews give. A bare verdict gives none."""
-        sample, members = self._sample, defaultdict[Group, list[int]](list)
-        rows = {
-            (n, x.span): row
-            for row, (n, x) in enumerate(zip(sample.owners, sample.clauses, strict=True))
-        }
-        for number, review in enumerate(model.assigner(self._encode).assigned(sample)):
-            for clause in review.clauses or ():
-                if clause.sentiment != "neutral" and str(clause.category).lower() != OVERALL:
-                    group = Group(str(clause.category), clause.sentiment)
-                    members[group].append(rows[number, clause.span])
-        reasons = (
-            find_reasons(sample, members, self._knowledge_for(()), self.product_names)
-            if members
-            else None
-        )
+        """With the reasons that these reviews give."""
+        sample = self._sample
+        if not (members := members_of(sample, model.assigner(self._encode).assigned(sample))):
+            return replace(model, reasons=None)
+        reasons = find_reasons(sample, members, self._knowledge_for(()), self.product_names)
         return replace(model, reasons=reasons)
 
     def save(self, model: TopicModel, folder: Path, labeled_reviews: int = 0) -> None:
