@@ -21,10 +21,10 @@ _FITS = 0.19  # the cosine from which a clause is about a category
 _SHARPNESS = 15  # logits to a cosine
 _WEIGHT_OF_THE_REST = 0.3  # beside a complaint's
 _PULL_OF_COMMON_CATEGORIES = 0.02  # cosines to a log of the share
-_PULL_OF_A_PART = 0.6  # where a clause is more like one of a category's themes than like the whole
+_PULL_OF_A_PART = 0.35  # where a clause is more like one of a category's themes than like the whole
 _CLAUSES_FOR_HALF_A_CENTRE = 200
 # Of labelled reviews: their weight beside the names, and their share of the head's training.
-_PULL_OF_LABELS, _LABELS_FOR_HALF, _SHARE_OF_LABELS = 2, 8, 0.2
+_PULL_OF_LABELS, _LABELS_FOR_HALF, _SHARE_OF_LABELS = 2.5, 8, 0.35
 _LABELS_TAKEN_AS_SEEN = 12  # of each category, so that a few cannot move its count far
 
 
