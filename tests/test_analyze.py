@@ -135,6 +135,13 @@ def test_the_categories_that_changed_last_apply_and_no_edit_is_lost(tagger, writ
     assert [path.read_text() for path in FOLDER.glob("earlier-*")] == [EDITED]
 
 
+def test_what_takes_the_place_of_a_deleted_categories_file_is_no_edit(tagger):
+    analyze("reviews.csv", tagger=tagger, categories="pool,bar")
+    (FOLDER / "categories.yaml").unlink()
+    assert "bar" not in analyze("reviews.csv").categories
+    assert "bar" in analyze("reviews.csv", categories="pool,bar").categories
+
+
 def test_the_folder_remembers_how_its_file_is_read(tagger):
     Path("polish.txt").write_text("The breakfast in Łódź was not good.\n", "cp1250")
     analyze("polish.txt", "analysis", tagger=tagger, encoding="cp1250")

@@ -12,8 +12,10 @@ logger = logging.getLogger(__name__)
 
 def chosen_taxonomy(folder: AnalysisFolder, given: Taxonomy | None) -> Taxonomy | None:
     """The one that changed last: that which is given, or the folder's file. None if neither is."""
-    path, last = folder.taxonomy, folder.state.categories_given
-    if given and (fingerprint(given.to_yaml()) != last or not path.exists()):
+    if not (path := folder.taxonomy).exists():  # what takes its place is no edit of it
+        folder.remember(categories_given=None)
+    last = folder.state.categories_given
+    if given and fingerprint(given.to_yaml()) != last:
         content = path.read_text("utf-8", "replace") if path.exists() else given.to_yaml()
         if content != given.to_yaml() and fingerprint(content) != last:
             backups = (path.with_stem(f"earlier-categories-{n}") for n in count(1))
