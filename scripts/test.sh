@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Every check: ruff on all code, mypy on the source, then pytest, which gets any arguments.
+# Every check: ruff on all code, then mypy on the source beside pytest, which gets any arguments.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 ruff check .
 ruff format --check .
-mypy
-pytest --numprocesses 2 --dist loadfile "$@"
+mypy &
+types=$!
+pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"
+wait $types

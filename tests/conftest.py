@@ -49,6 +49,20 @@ from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
 
 
+SLOWEST = (
+    "test_real_models",
+    "test_processes",
+    "test_sharing",
+    "test_benchmark",
+    "test_scaling_out",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, or one worker would end the run alone."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
