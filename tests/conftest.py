@@ -48,7 +48,6 @@ from dilbert_hf.tagging.model import tagger_config
 from dilbert_hf.text.stop_words import is_content_word
 from dilbert_hf.text.words import lowercase_words
 
-
 SLOWEST = (
     "test_real_models",
     "test_processes",
