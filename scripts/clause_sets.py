@@ -21,13 +21,17 @@ from dilbert_hf.fingerprints import fingerprint
 logger = logging.getLogger("dilbert_hf")
 
 LABELS = Path(__file__).with_name("clause_labels")
-TWEETS = "xci"
+TWEETS, APPS = "xci", "aware"
 
+_OF_DMASTE = "Amazon reviews in the DMASTE repository"
 _TEXT_FROM = {
-    "restaurants": ("Yelp reviews in the DILBERT repository", None),
-    "laptops": ("Amazon reviews in the DILBERT repository", None),
-    "home": ("Amazon reviews in the DMASTE repository", None),
-    TWEETS: ("tweets of X-CI (Singh et al. 2023)", "MIT"),
+    "restaurants": "Yelp reviews in the DILBERT repository",
+    "laptops": "Amazon reviews in the DILBERT repository",
+    **dict.fromkeys(["home", "electronics", "fashion", "grocery"], _OF_DMASTE),
+    "hotels": "reviews of OATS (Chebolu et al. 2024)",
+    "services": "reviews of Toprak et al. 2010",
+    APPS: "app reviews of AWARE (Alturaief et al. 2021)",
+    TWEETS: "tweets of X-CI (Singh et al. 2023)",
 }
 _XCI = PublicFile(
     "topics/xci/complaints.csv",
@@ -40,8 +44,12 @@ _HANDLE_OR_LINK = re.compile(r"@\w+|https?://\S+")
 @dataclass(frozen=True)
 class _ClauseSet(Source):
     def facts(self) -> dict[str, Any]:
-        origin, license = _TEXT_FROM[str(self.name).removesuffix("-clauses")]
-        return super().facts() | {"credit": f"model-labelled; {origin}", "license": license}
+        return super().facts() | credit_of(str(self.name).removesuffix("-clauses"))
+
+
+def credit_of(name: str) -> dict[str, Any]:
+    license = "MIT" if name == TWEETS else None
+    return {"credit": f"model-labelled; {_TEXT_FROM[name]}", "license": license}
 
 
 def clause_set(name: str) -> Source:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clause_sets import TWEETS, texts_of
+from clause_sets import APPS, credit_of, texts_of
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.topics import library
@@ -18,16 +18,6 @@ logger = logging.getLogger("dilbert_hf")
 
 LABELS = Path(__file__).with_name("point_labels")
 PRAISE = "good"  # in the place of a fault
-
-_APPS = "aware"
-_TEXT_FROM = {
-    _APPS: "app reviews of AWARE (Alturaief et al. 2021)",
-    TWEETS: "tweets of X-CI (Singh et al. 2023)",
-    "restaurants": "Yelp reviews in the DILBERT repository",
-    "laptops": "Amazon reviews in the DILBERT repository",
-    "hotels": "reviews of OATS (Chebolu et al. 2024)",
-    "services": "reviews of Toprak et al. 2010",
-}
 
 
 class Point(NamedTuple):
@@ -55,9 +45,7 @@ def real_sets(aware: Path) -> Iterator[PointSet]:
             logger.warning(
                 "%s: %d of the labelled clauses are not in this copy.", path.stem, missing
             )
-        origin = _TEXT_FROM.get(path.stem, "Amazon reviews in the DMASTE repository")
-        facts = {"name": f"{path.stem}-points", "texts": len(points)}
-        facts |= {"credit": f"model-labelled; {origin}", "license": "MIT" * (path.stem == TWEETS)}
+        facts = {"name": f"{path.stem}-points", "texts": len(points), **credit_of(path.stem)}
         yield PointSet(points, facts)
 
 
@@ -77,7 +65,7 @@ def library_set() -> PointSet:
 
 
 def _texts(name: str, aware: Path) -> Iterator[str]:
-    if name == _APPS:
+    if name == APPS:
         return Input.of(aware, text_column="sentence", is_quiet=True).texts()
     if name in ("hotels", "services"):
         return Input.of(f"{name}:train", is_quiet=True).texts()
