@@ -10,11 +10,13 @@ import onnx
 import pytest
 import torch
 from helpers import HOTEL_TEXTS, HOTELS, json_lines, python
+from onnxruntime import InferenceSession
 from tiny_models import FAMILIES
 
 from dilbert_hf import AspectExtractor, DilbertError, evaluate
 from dilbert_hf.cli import main
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.encoders.quantizing import quantize
 from dilbert_hf.extraction.torch_backend import TorchBackend
 from dilbert_hf.tagging.model import load_for_tagging
 from dilbert_hf.tagging.tags import POLAR_TAGS, TAGS
@@ -91,6 +93,22 @@ def test_a_layer_with_outliers_is_left_in_float(dilbert, lexicon_run, tmp_path):
         for folder in (export, tmp_path / "onnx")
     )
     assert with_outliers.count("MatMul") == usual.count("MatMul") + 1
+
+
+def test_a_unit_with_large_values_costs_int8_neither_speed_nor_precision():
+    random = np.random.default_rng(0)
+    weights, inputs = (random.normal(size=(n, 64)).astype("f4") for n in (64, 200))
+    inputs[::50, 0] = 100
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 20]> g (float[n, 64] x) => (float[n, 64] y)'
+        "{ y = MatMul(x, w) }"
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    quantize(model, [{"x": inputs}])
+    assert model.graph.node[-1].op_type == "MatMulIntegerToFloat"
+    (given,) = InferenceSession(model.SerializeToString()).run(None, {"x": inputs})
+    wanted = inputs @ weights
+    assert np.median(np.abs(given - wanted)) < 0.08 * np.median(np.abs(wanted))
 
 
 def test_an_export_that_disagrees_is_not_written(dilbert, default_run, tmp_path, monkeypatch):

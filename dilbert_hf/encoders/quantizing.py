@@ -5,9 +5,10 @@ on the others. Its static one also rounds each product's result, which is a seco
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, ValueInfoProto
 from onnx.helper import make_node, make_opsetid
 from onnx.numpy_helper import from_array, to_array
@@ -16,22 +17,36 @@ from onnxruntime import InferenceSession
 _RUNTIME = "com.microsoft"
 _WEIGHT_LEVELS = 63  # eight full bits overflow on x86 processors without VNNI
 _MARGIN = 1.2  # for values beyond those of the sample
-_MAX_NOISE = 0.1
+_LOW_NOISE, _MAX_NOISE = 0.05, 0.1
+_USUAL_UNITS = 0.9  # the share of a layer's inputs that are never shrunk
+_SHARE_MOVED = 0.75  # of a unit's excess, in logarithms, that goes into the weights
 
 
 class _Range(NamedTuple):
-    low: float
-    high: float
+    """The arrays have an entry for each unit of a product's input."""
+
+    lows: NDArray[np.float32]
+    highs: NDArray[np.float32]
     spread: float  # of a typical piece's values
+    shrink: NDArray[np.float32]  # each unit is divided by this, and its weights multiplied
 
     @property
     def step(self) -> float:
-        return max(_MARGIN * (self.high - self.low) / 255, 1e-12)
+        width = (self.highs / self.shrink).max() - (self.lows / self.shrink).min()
+        return max(_MARGIN * float(width) / 255, 1e-12)
 
     @property
-    def is_too_coarse(self) -> bool:
-        """In some layers a few pieces have values hundreds of times the rest."""
-        return self.step / 12**0.5 > _MAX_NOISE * self.spread
+    def zero(self) -> int:
+        return round(-_MARGIN * float((self.lows / self.shrink).min()) / self.step)
+
+    def is_noisier_than(self, share: float) -> bool:
+        return self.step * np.sqrt(np.mean(self.shrink**2) / 12) > share * self.spread
+
+    def smoothed(self) -> Self:
+        """In some layers a few units have values far above the rest, as SmoothQuant observed."""
+        sizes = np.maximum(-self.lows, self.highs)
+        excess = (sizes / max(np.quantile(sizes, _USUAL_UNITS), 1e-12)).clip(1)
+        return self._replace(shrink=(excess**_SHARE_MOVED).astype(np.float32))
 
 
 def quantize(model: ModelProto, sample: Sequence[Mapping[str, Any]]) -> None:
@@ -46,21 +61,25 @@ def quantize(model: ModelProto, sample: Sequence[Mapping[str, Any]]) -> None:
     added: dict[str, Any] = {}
     nodes = []
     for node in graph.node:
-        if not is_product(node) or ranges[node.input[0]].is_too_coarse:
+        if not is_product(node) or ranges[node.input[0]].is_noisier_than(_MAX_NOISE):
             nodes.append(node)
             continue
         (x, w), seen = node.input, ranges[node.input[0]]
         if f"{x}.step" not in added:
-            zero = round(-_MARGIN * seen.low / seen.step)
-            added |= {f"{x}.step": np.array(seen.step, "f4"), f"{x}.zero": np.array(zero, "u1")}
-            nodes.append(make_node("QuantizeLinear", [x, f"{x}.step", f"{x}.zero"], [f"{x}.int8"]))
-        matrix = to_array(tensors[w])
+            added[f"{x}.step"], added[f"{x}.zero"] = np.array(seen.step, "f4"), np.uint8(seen.zero)
+            given = f"{x}.smooth" if (seen.shrink > 1).any() else x
+            if given != x:
+                added[f"{x}.factors"] = 1 / seen.shrink
+                nodes.append(make_node("Mul", [x, f"{x}.factors"], [given]))
+            inputs = [given, f"{x}.step", f"{x}.zero"]
+            nodes.append(make_node("QuantizeLinear", inputs, [f"{x}.int8"]))
+        matrix = to_array(tensors[w]) * seen.shrink[:, None]
         steps = np.abs(matrix).max(axis=0).clip(1e-12) / _WEIGHT_LEVELS
         added |= {f"{w}.int8": (matrix / steps).round().astype(np.int8), f"{w}.step": steps}
         inputs = [f"{x}.int8", f"{w}.int8", f"{x}.step", f"{w}.step", f"{x}.zero"]
         nodes.append(make_node("MatMulIntegerToFloat", inputs, node.output, domain=_RUNTIME))
 
-    tensors |= {name: from_array(value, name) for name, value in added.items()}
+    tensors |= {name: from_array(np.asarray(value), name) for name, value in added.items()}
     used = {name for node in nodes for name in node.input}
     del graph.node[:], graph.initializer[:]
     graph.node.extend(nodes)
@@ -75,11 +94,15 @@ def _ranges(
     model.graph.output.extend(ValueInfoProto(name=name) for name in names)
     session = InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
     del model.graph.output[-len(names) :]
-    seen = np.array(
-        [
-            [(x.min(initial=0), x.max(initial=0), np.median(x.std(axis=-1))) for x in values]
-            for values in (session.run(names, batch) for batch in sample)
-        ]
-    )
-    lows, highs, spreads = seen[..., 0].min(0), seen[..., 1].max(0), np.median(seen[..., 2], 0)
-    return dict(zip(names, map(_Range, lows, highs, spreads), strict=True))
+    seen: dict[str, list[Any]] = {name: [] for name in names}
+    for batch in sample:
+        for name, values in zip(names, session.run(names, batch), strict=True):
+            x = values.reshape(-1, values.shape[-1])
+            seen[name].append((x.min(0, initial=0), x.max(0, initial=0), np.median(x.std(1))))
+    return {name: _range(*map(np.array, zip(*x, strict=True))) for name, x in seen.items()}
+
+
+def _range(lows: NDArray[np.float32], highs: NDArray[np.float32], spreads: Any) -> _Range:
+    """Each has a row for each batch. Smoothing is one more operation, so is done only at need."""
+    plain = _Range(lows.min(0), highs.max(0), np.median(spreads), np.ones_like(lows[0]))
+    return plain.smoothed() if plain.is_noisier_than(_LOW_NOISE) else plain
