@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import gc
 import io
 import json
 import logging
@@ -20,6 +21,8 @@ from dilbert_hf.launch import is_first_process, process_count
 from dilbert_hf.telemetry import switch_off_telemetry
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+# At Python's own 700, the collector keeps walking the million objects that torch imports.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def build_parser(with_flags: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
@@ -69,6 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(command: Command, values: dict[str, Any]) -> None:
     show = getattr(printing, command.show) if command.show else str
     show = json.dumps if values.pop("json", False) else show
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if command.trains:
         keep_freed_memory()
     result = function_of(command)(**arguments_of(values, command))

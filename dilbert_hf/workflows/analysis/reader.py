@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from dilbert_hf.data.chunks import chunks
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
 from dilbert_hf.encoders.onnx_backend import MODEL_FILES
@@ -84,8 +85,8 @@ def tag_unread(
 
     if unread:
         tag = tagging_of(without_categories(*reader))
-        for _ in progress(store.tagged(tag, each_once()), total=len(unread)):
-            pass
+        for found in tag(chunks(progress(each_once(), total=len(unread)))):
+            store.add(found)
 
 
 def _exports(folder: AnalysisFolder, tagger: str, identity: str) -> bool:
