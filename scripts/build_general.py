@@ -12,6 +12,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -33,12 +34,14 @@ from dilbert_hf.recipes.catalog import (
     MULTILINGUAL_MINILM,
     PACKAGED,
     RECIPES,
+    ROBERTA,
 )
 from dilbert_hf.tagging.calibration import fitted_calibration
 from dilbert_hf.tagging.model import tagger_config
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.finetune import Finetuning, run_finetune
 from dilbert_hf.workflows.pushing import push
+from distillation import Teacher
 from point_sets import library_set, real_sets
 from results import ROOT
 
@@ -47,6 +50,9 @@ RUNS = ROOT / "runs" / "general"
 LEFT_OUT = ["memd-clothing", "fashion", "hotels", "memd-hotels", "devices", "services", "grocery"]
 FOREIGN_TESTS = ["restaurants-es", "restaurants-fr", "restaurants-ru"]
 REVIEW_SETS = ("restaurants", "laptops", "home")
+# The raw sentences that the teacher reads: first of the twin's domains, and then of others.
+TWIN_TEXT = {"home": 40_000, "laptops": 15_000, "restaurants": 20_000}
+OTHER_TEXT = {"electronics": 20_000, "fashion": 8000, "hotels": 7000, "services": 1500}
 MODELS = [*PACKAGED, CLAUSE_ENCODER]
 RANK = 68  # the most at which all fit in 15 MB
 
@@ -55,25 +61,52 @@ _FOREIGN_EXAMPLE = "El personal fue amable, pero el ascensor no funcionaba. Das 
 
 
 def trained(
-    folder: Path, model: str, sources: Sequence[Source], steps: int, rate: float, frozen: int = 0
+    folder: Path,
+    model: str,
+    sources: Sequence[Source],
+    schedule: tuple[int, float],
+    teacher: Teacher | None = None,
+    *,
+    batch_size: int = 32,
+    frozen_layers: int = 0,
 ) -> Path:
+    """`schedule` is the steps and the learning rate."""
     usual = RECIPES[DEFAULT_RECIPE].general or sys.exit("the default recipe has no general tagger")
-    trainer = {"max_steps": steps, "learning_rate": rate, "warmup_steps": 0.05}
-    settings = replace(usual, trainer=trainer, frozen_layers=frozen, dropout=0.05)
+    trainer = {"max_steps": schedule[0], "learning_rate": schedule[1], "warmup_steps": 0.05}
+    settings = replace(
+        usual, trainer=trainer, dropout=0.05, batch_size=batch_size, frozen_layers=frozen_layers
+    )
+    extras, facts = ([teacher.lessons], {"teacher": teacher.facts()}) if teacher else ([], {})
     with RunFolder.claim(folder, recipe=DEFAULT_RECIPE, source=GENERAL) as run:
-        return run_finetune(run, Finetuning(model, sources, settings, seed=0), is_general=True)
+        job = Finetuning(model, sources, settings, seed=0)
+        return run_finetune(run, job, (), extras, is_general=True, **facts)
 
 
-def polished(tagger: Path, sources: Sequence[Source]) -> Path:
-    """A short last stage, in which a sixth of the rows are sentences that mislead."""
-    hard = Source(written_reviews(HARD_SET), HARD_SET, is_general=True)
+def hard_set() -> Source:
+    return Source(written_reviews(HARD_SET), HARD_SET, is_general=True)
+
+
+def twin_sources() -> list[Source]:
+    return [*general_sources(LEFT_OUT), *map(clause_set, REVIEW_SETS), hard_set()]
+
+
+@cache
+def large_tagger(runs: Path) -> Path:
+    """It has seen no more than the twin, so it can teach that too."""
+    folder, sources = runs / "teacher", twin_sources()
+    return trained(folder, ROBERTA, sources, (1600, 8e-5), batch_size=48, frozen_layers=3)
+
+
+def polished(tagger: Path, sources: Sequence[Source], teacher: Teacher) -> Path:
+    """A short last stage, in which a sixth of the labelled rows are sentences that mislead."""
     folder = tagger.parent.with_name(f"{tagger.parent.name}-polished")
-    return trained(folder, str(tagger), [*sources, *[hard] * (len(sources) // 4)], 700, 8e-5)
+    sources = [*sources, *[hard_set()] * (len(sources) // 4)]
+    return trained(folder, str(tagger), sources, (800, 8e-5), teacher)
 
 
-def first_stage(runs: Path) -> tuple[Path, list[Source]]:
-    sources = [*general_sources(LEFT_OUT), *map(clause_set, REVIEW_SETS)]
-    return trained(runs / "twin", MINILM, sources, 5000, 2.5e-4), sources
+def first_stage(runs: Path) -> Path:
+    teacher = Teacher(large_tagger(runs), TWIN_TEXT, 1.5)
+    return trained(runs / "twin", MINILM, twin_sources(), (7000, 3e-4), teacher)
 
 
 def english(runs: Path) -> Path:
@@ -81,15 +114,17 @@ def english(runs: Path) -> Path:
     mixture, reviews = general_sources(), list(map(clause_set, REVIEW_SETS))
     new = [source for source in mixture if source.name not in general_names(LEFT_OUT)]
     sources = [*mixture, *new, *reviews, *reviews, *[clause_set(TWEETS)] * 4]
-    start, _ = first_stage(runs)
-    return polished(trained(runs / "english", str(start), sources, 2500, 1.5e-4), sources)
+    start, teacher = str(first_stage(runs)), Teacher(large_tagger(runs), OTHER_TEXT, 0.8)
+    tagger = trained(runs / "english", start, sources, (3500, 1.8e-4), teacher)
+    return polished(tagger, sources, teacher)
 
 
 def multilingual(runs: Path) -> Path:
-    """Its one set in other languages is small, so that is read six times as often."""
+    """It has only one set in other languages, so that is read six times as often."""
     *mixture, foreign = for_languages(general_sources(), ["multilingual"])
-    sources = [*mixture, *map(clause_set, [*REVIEW_SETS, TWEETS]), *[foreign] * 6]
-    return trained(runs / "multilingual", MULTILINGUAL_MINILM, sources, 2600, 2e-4, frozen=4)
+    sources = [*mixture, *map(clause_set, [*REVIEW_SETS, TWEETS]), hard_set(), *[foreign] * 6]
+    folder, teacher = runs / "multilingual", Teacher(large_tagger(runs), TWIN_TEXT, 0.5)
+    return trained(folder, MULTILINGUAL_MINILM, sources, (4000, 2e-4), teacher, frozen_layers=4)
 
 
 def packed(tagger: Path, encoder: str, adapter: Path, languages: Sequence[str] = ()) -> Path:
@@ -106,7 +141,8 @@ def packed(tagger: Path, encoder: str, adapter: Path, languages: Sequence[str] =
 
 
 def packed_twin(runs: Path = RUNS) -> Path:
-    return packed(polished(*first_stage(runs)), MINILM, runs / "twin-polished" / "adapter")
+    twin = polished(first_stage(runs), twin_sources(), Teacher(large_tagger(runs), TWIN_TEXT, 0.8))
+    return packed(twin, MINILM, runs / "twin-polished" / "adapter")
 
 
 def build_encoder(runs: Path, aware: Path) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dilbert_hf.data.inputs import Input
-from dilbert_hf.data.named import PublicFile, fetched
+from dilbert_hf.data.named import DATASETS, PublicFile, fetched
 from dilbert_hf.data.records import Clause, Review
 from dilbert_hf.data.sources import Source
 from dilbert_hf.data.written import SIGNS
@@ -64,7 +64,8 @@ def clause_set(name: str) -> Source:
 
 def texts_of(name: str) -> Iterator[str]:
     if name != TWEETS:
-        return Input.of(f"{name}:raw", is_quiet=True).texts()
+        part = "raw" if DATASETS[name].raw else "train"
+        return Input.of(f"{name}:{part}", is_quiet=True).texts()
     tweets = Input.of(fetched(_XCI), text_column="tweet", is_quiet=True).texts()
     return (" ".join(_HANDLE_OR_LINK.sub(" ", tweet).split()) for tweet in tweets)
 

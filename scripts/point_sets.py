@@ -67,6 +67,4 @@ def library_set() -> PointSet:
 def _texts(name: str, aware: Path) -> Iterator[str]:
     if name == APPS:
         return Input.of(aware, text_column="sentence", is_quiet=True).texts()
-    if name in ("hotels", "services"):
-        return Input.of(f"{name}:train", is_quiet=True).texts()
     return texts_of(name)

@@ -16,10 +16,16 @@ from transformers import AutoModel
 import dilbert_hf
 from dilbert_hf import DilbertError, packaged, read_reviews
 from dilbert_hf.data import named
+from dilbert_hf.data.records import Review
 from dilbert_hf.data.written import from_marks
+from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.encoders.wrapper import IGNORED
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.hub.card import PLACEHOLDER
 from dilbert_hf.hub.upload import Destination
+from dilbert_hf.tagging.model import load_for_tagging
+from dilbert_hf.tagging.rows import collate, labeled_rows
+from dilbert_hf.tagging.tags import POLAR_TAGS
 from dilbert_hf.topics.encoder import Encoder
 from dilbert_hf.topics.faults import fault_names
 
@@ -177,7 +183,9 @@ def test_the_packaged_tagger_is_rebuilt_with_its_card_and_pushed(
     home = partial(build.clause_set, "home")
     monkeypatch.setattr("clause_sets.LABELS", tmp_path)
     assert [clause.sentiment for clause in home().reviews[0].clauses] == ["positive", "negative"]
-    for name, value in {"MINILM": tiny(), "RANK": 4, "Finetuning": briefly}.items():
+    monkeypatch.setattr("distillation.raw_sentences", lambda name, _: [f"It is {name}."])
+    changes = {"MINILM": tiny(), "ROBERTA": tiny("roberta"), "RANK": 4, "Finetuning": briefly}
+    for name, value in changes.items():
         monkeypatch.setattr(build, name, value)
     monkeypatch.setattr(build, "clause_set", lambda _: home())
     monkeypatch.setattr("dilbert_hf.packaged.FOLDER", tmp_path / "packaged")
@@ -191,8 +199,30 @@ def test_the_packaged_tagger_is_rebuilt_with_its_card_and_pushed(
     card = (tmp_path / "general.md").read_text()
     assert "| home-clauses | 1 | model-labelled; " in card
     assert "on grocery:test" in card
-    twin = {x["name"] for x in record(tmp_path / "runs/twin/model")["stages"][0]["sources"]}
-    assert not twin & {*build.LEFT_OUT, "electronics", "written-online"}
+    assert "; 3 raw sentences of reviews (home, laptops, restaurants), as a tagger" in card
+    teacher, twin = (record(tmp_path / f"runs/{x}/model")["stages"][0] for x in ("teacher", "twin"))
+    seen = {x["name"] for x in teacher["sources"] + twin["sources"]} | {*twin["teacher"]["sets"]}
+    assert not seen & {*build.LEFT_OUT, "electronics", "written-online"}
+
+
+def test_a_student_with_another_tokenizer_is_given_the_teachers_outputs_word_by_word(
+    script, general, tiny, tmp_path, monkeypatch
+):
+    distillation, texts = import_module("distillation"), ["The bed was soft, and big.", "Bad tea"]
+    monkeypatch.setattr(distillation, "raw_sentences", lambda *_: texts)
+    model = shutil.copytree(general, tmp_path / "model")
+    teacher = partial(distillation.Teacher, model, {"any": 2}, 1)
+    lessons = teacher().lessons(load_tokenizer(tiny("roberta")))
+    tagger, tokenizer = load_for_tagging(str(model), POLAR_TAGS, True), load_tokenizer(str(model))
+    own_rows = labeled_rows([Review("", text) for text in texts], tokenizer)
+    for given, own in zip(lessons.unlabeled, own_rows, strict=True):
+        batch, numbers = collate([own], tokenizer), given["columns"]["earlier"]
+        wanted = tagger.eval()(batch["input_ids"], batch["attention_mask"])[batch["labels"] == 0]
+        told = lessons.losses[0].earlier[numbers[numbers != IGNORED]]
+        assert told.float().allclose(wanted, atol=0.01)
+
+    monkeypatch.setattr(distillation, "load_for_tagging", None)  # a resumed run reads nothing
+    assert len(teacher().lessons(tokenizer).unlabeled) == 2
 
 
 def test_complaints_are_counted_in_each_group(script, write, monkeypatch):

@@ -20,7 +20,7 @@ DEFAULT_RECIPE = "default"
 PACKAGED = ENGLISH_TAGGER, MULTILINGUAL_TAGGER = "general", "general-multilingual"
 CLAUSE_ENCODER = "clause-encoder"  # packaged too: `MINILM`, trained further for topic models
 
-_ROBERTA = "FacebookAI/roberta-base"
+ROBERTA = "FacebookAI/roberta-base"
 _GENERAL_PATTERNS, _ADAPTING_PATTERNS = 4000, 500
 _Schedule = tuple[int, float]  # steps, and the learning rate
 
@@ -97,7 +97,7 @@ RECIPES = {
             _self_training(DEFAULT_RECIPE, MINILM, (3000, 2e-4), (300, 1e-4), 5000),
             packaged=ENGLISH_TAGGER,
         ),
-        _self_training("best", _ROBERTA, (1500, 6e-5), (200, 3e-5), 2000),
+        _self_training("best", ROBERTA, (1500, 6e-5), (200, 3e-5), 2000),
         _LEXICON,
         _LEXICON_BEST,
         Recipe(name="paper"),

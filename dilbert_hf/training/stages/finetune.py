@@ -1,6 +1,6 @@
 """Training a tagger on the sources' labels. The general tagger and adapting build on this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from dilbert_hf.adaptation.patterns import from_source_patterns
 from dilbert_hf.data.records import SENTIMENTS
 from dilbert_hf.data.sources import Source
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.encoders.pieces import FastTokenizer
 from dilbert_hf.fingerprints import fingerprint
 from dilbert_hf.recipes.settings import FinetuneSettings
 from dilbert_hf.tagging.calibration import fitted_calibration
@@ -131,15 +132,20 @@ class Finetuning:
 
 
 def run_finetune(
-    run: RunFolder, job: Finetuning, categories: Sequence[str] = (), **facts: Any
+    run: RunFolder,
+    job: Finetuning,
+    categories: Sequence[str] = (),
+    extras: Sequence[Callable[[FastTokenizer], ExtraTraining]] = (),
+    **facts: Any,
 ) -> Path:
-    """On labels alone. Without `categories` of its own, it keeps those of an earlier tagger."""
+    """With no target. Without `categories` of its own, it keeps those of an earlier tagger."""
     stage = job.begin(run, {"categories": list(categories), **facts})
     if not stage.is_finished:
         config = replace(job.config(is_adapted=False), categories=list(categories))
         config = job.earlier.continued(config) if job.earlier else config
         count, tokenizer = job.settings.patterns, load_tokenizer(job.model)
-        job.train(stage, config, [from_source_patterns(job.sources, count, tokenizer, job.seed)])
+        patterns = from_source_patterns(job.sources, count, tokenizer, job.seed)
+        job.train(stage, config, [patterns, *(extra(tokenizer) for extra in extras)])
     if job.earlier:
         job.earlier.pass_categories_to(stage.path)
     return stage.path
