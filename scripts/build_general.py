@@ -132,7 +132,7 @@ def packed(tagger: Path, encoder: str, adapter: Path, languages: Sequence[str] =
     shutil.rmtree(adapter, ignore_errors=True)
     calibration = fitted_calibration(is_adapted=False, has_clauses=True)
     if encoder == MULTILINGUAL_MINILM:  # it is too sure of its terms, in English too
-        calibration = replace(calibration, terms=replace(calibration.terms, minimum=0.45))
+        calibration = replace(calibration, terms=replace(calibration.terms, minimum=0.5))
     config = replace(tagger_config(str(tagger)), calibration=calibration, languages=[*languages])
     pack(tagger, encoder, RANK, config, adapter)
     shutil.rmtree(checkpoint := tagger.with_name("unpacked"), ignore_errors=True)
