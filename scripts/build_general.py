@@ -21,6 +21,7 @@ import clause_encoder
 from clause_sets import TWEETS, clause_set
 from dilbert_hf import AspectExtractor, DilbertError, evaluate, packaged, read_reviews
 from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
+from dilbert_hf.data.patterns import pattern_reviews
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import GENERAL, Source, for_languages, general_names, general_sources
 from dilbert_hf.data.written import HARD_SET, written_reviews
@@ -82,8 +83,8 @@ def trained(
         return run_finetune(run, job, (), extras, is_general=True, **facts)
 
 
-def hard_set() -> Source:
-    return Source(written_reviews(HARD_SET), HARD_SET, is_general=True)
+def hard_set(more: Sequence[Review] = ()) -> Source:
+    return Source([*written_reviews(HARD_SET), *more], HARD_SET, is_general=True)
 
 
 def twin_sources() -> list[Source]:
@@ -100,7 +101,11 @@ def large_tagger(runs: Path) -> Path:
 def polished(tagger: Path, sources: Sequence[Source], teacher: Teacher) -> Path:
     """A short last stage, in which a sixth of the labelled rows are sentences that mislead."""
     folder = tagger.parent.with_name(f"{tagger.parent.name}-polished")
-    sources = [*sources, *[hard_set()] * (len(sources) // 4)]
+    # Real text teaches that "and" joins like judgements, which is not always so.
+    terms = [aspect.term.lower() for review in sources[0].reviews for aspect in review.aspects]
+    joined = (x for x in pattern_reviews(terms, 20_000, seed=0) if " and " in x.text)
+    opposed = [x for x in joined if len({o.sentiment for o in x.opinions or ()}) > 1]
+    sources = [*sources, *[hard_set(opposed)] * (len(sources) // 4)]
     return trained(folder, str(tagger), sources, (800, 8e-5), teacher)
 
 
