@@ -6,7 +6,8 @@ import pytest
 from dilbert_hf import CategorySimilarity
 from dilbert_hf.adaptation.lexicon import estimate_aspect_share, hinted_rows
 from dilbert_hf.data.records import Aspect, Review
-from dilbert_hf.lexicon.products import NameCorrections
+from dilbert_hf.data.written import from_marks
+from dilbert_hf.lexicon.products import NameCorrections, judged_product_names
 from dilbert_hf.lexicon.swapping import swap_terms
 from dilbert_hf.lexicon.terms import build_lexicon
 from dilbert_hf.similarity.table import unit
@@ -89,3 +90,11 @@ def test_swapped_reviews_keep_their_frame_and_sentiment(lexicon):
         assert [(review.text[a.start : a.end], a.sentiment) for a in review.aspects] == expected
         assert first[0].isupper()
     assert 300 < sum(len(review.aspects) for review in swapped) < 380
+
+
+def test_a_fault_that_is_tagged_only_after_this_is_no_name_of_the_product():
+    judged = ["This <airline> is [-1 awful]", "This <delay> is [-1 absurd]"] * 4
+    lines = judged + ["Another delay on my usual trip"] * 60
+    reviews = [from_marks(line, number) for number, line in enumerate(lines)]
+    assert judged_product_names(reviews[:8], NameCorrections()) == ["airline", "delay"]
+    assert judged_product_names(reviews, NameCorrections()) == ["airline"]

@@ -1,7 +1,7 @@
 """Names of the product itself, which a tagger from another domain takes for aspects."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from dilbert_hf.data.records import Review
@@ -66,7 +66,7 @@ def find_product_names(
     return corrections.applied_to([*names, *plurals])
 
 
-def judged_product_names(tagged: Iterable[Review], corrections: NameCorrections) -> list[str]:
+def judged_product_names(tagged: Sequence[Review], corrections: NameCorrections) -> list[str]:
     """Of the terms that a tagger found, those that follow "this", and the maker's own name.
 
     What a reviewer judges is seldom "this year" or "this review", which raw text alone suggests.
@@ -81,13 +81,17 @@ def judged_product_names(tagged: Iterable[Review], corrections: NameCorrections)
                 uses["capital" if aspect.term[0].isupper() else "lower"] += 1
     common = max(5, sum(uses["all"] for uses in counts.values()) / 200)
 
-    def is_name(uses: Counter[str]) -> bool:
-        is_brand = uses["all"] >= common and uses["capital"] > uses["lower"]
-        return uses["this"] >= max(3, uses["all"] / 8) or (
-            is_brand and uses["the"] < uses["all"] / 8
-        )
+    text = "".join(f" {' '.join(lowercase_words(review.text))} " for review in tagged)
 
-    names = sorted((t for t in counts if is_name(counts[t])), key=lambda t: -counts[t]["all"])
+    def is_name(term: str, uses: Counter[str]) -> bool:
+        is_brand = uses["all"] >= common and uses["capital"] > uses["lower"]
+        if is_brand and uses["the"] < uses["all"] / 8:
+            return True
+        # "This" draws a tagger to a word such as "delay", so the untagged uses have a say too.
+        is_pointed_at = uses["this"] >= max(3, uses["all"] / 8)
+        return is_pointed_at and text.count(f" this {term} ") >= text.count(f" {term} ") / 12
+
+    names = sorted((t for t in counts if is_name(t, counts[t])), key=lambda t: -counts[t]["all"])
     return corrections.applied_to(names)
 
 
