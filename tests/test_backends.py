@@ -101,14 +101,15 @@ def test_a_unit_with_large_values_costs_int8_neither_speed_nor_precision():
     inputs[::50, 0] = 100
     model = onnx.parser.parse_model(
         '<ir_version: 10, opset_import: ["": 20]> g (float[n, 64] x) => (float[n, 64] y)'
-        "{ y = MatMul(x, w) }"
+        "{ plain = Tanh(x) a = MatMul(x, w) b = MatMul(plain, w) y = Add(a, b) }"
     )
     model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
     quantize(model, [{"x": inputs}])
-    assert model.graph.node[-1].op_type == "MatMulIntegerToFloat"
+    assert "MatMul" not in [node.op_type for node in model.graph.node]
     (given,) = InferenceSession(model.SerializeToString()).run(None, {"x": inputs})
-    wanted = inputs @ weights
+    wanted = (inputs + np.tanh(inputs)) @ weights
     assert np.median(np.abs(given - wanted)) < 0.08 * np.median(np.abs(wanted))
+    assert np.abs(given - wanted).max() < 0.05 * np.abs(wanted).max()
 
 
 def test_an_export_that_disagrees_is_not_written(dilbert, default_run, tmp_path, monkeypatch):

@@ -15,11 +15,6 @@ def best_device() -> torch.device:
     return found if found and not must_use_cpu() else torch.device("cpu")
 
 
-def has_quick_bf16(device: torch.device) -> bool:
-    """Other processors only emulate it, which is slower than full precision."""
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
 def must_use_cpu() -> bool:
     """Whether the user asks for the CPU, or torch lists a GPU on which it cannot compute."""
     if parse_flag_from_env("ACCELERATE_USE_CPU"):

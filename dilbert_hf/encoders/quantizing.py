@@ -65,15 +65,17 @@ def quantize(model: ModelProto, sample: Sequence[Mapping[str, Any]]) -> None:
             nodes.append(node)
             continue
         (x, w), seen = node.input, ranges[node.input[0]]
+        is_smoothed = bool((seen.shrink > 1).any())
         if f"{x}.step" not in added:
             added[f"{x}.step"], added[f"{x}.zero"] = np.array(seen.step, "f4"), np.uint8(seen.zero)
-            given = f"{x}.smooth" if (seen.shrink > 1).any() else x
-            if given != x:
+            given = f"{x}.smooth" if is_smoothed else x
+            if is_smoothed:
                 added[f"{x}.factors"] = 1 / seen.shrink
                 nodes.append(make_node("Mul", [x, f"{x}.factors"], [given]))
             inputs = [given, f"{x}.step", f"{x}.zero"]
             nodes.append(make_node("QuantizeLinear", inputs, [f"{x}.int8"]))
         matrix = to_array(tensors[w]) * seen.shrink[:, None]
+        w = f"{w}.for.{x}" if is_smoothed else w  # layers may share their weights, as in ALBERT
         steps = np.abs(matrix).max(axis=0).clip(1e-12) / _WEIGHT_LEVELS
         added |= {f"{w}.int8": (matrix / steps).round().astype(np.int8), f"{w}.step": steps}
         inputs = [f"{x}.int8", f"{w}.int8", f"{x}.step", f"{w}.step", f"{x}.zero"]

@@ -84,9 +84,7 @@ class FinetuneSettings(StageSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DistilSettings(StageSettings):
-    trainer: Mapping[str, Any] = _trainer(
-        max_steps=1000, learning_rate=5e-4, warmup_steps=0.05, gradient_accumulation_steps=1
-    )
+    trainer: Mapping[str, Any] = _trainer(max_steps=1000, learning_rate=5e-4, warmup_steps=0.05)
     layers: int = _setting(3, "of the teacher's, that the student keeps", _ANY_COUNT)
     width: float = _setting(0.33, "the share of feed-forward units that it keeps", (0.01, 1))
     sentences: int = _setting(32000, "how many to sample", _ANY_COUNT)

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch.nn.functional import kl_div
 
-from dilbert_hf.encoders.devices import has_quick_bf16
 from dilbert_hf.encoders.families import FAMILIES, LAYER_NUMBER
 from dilbert_hf.encoders.wrapper import IGNORED, Wrapper
 from dilbert_hf.tagging import outputs
@@ -95,9 +94,7 @@ class Imitation(Wrapper):
         is_word, teacher = labels != IGNORED, self._teacher[0].to(labels.device)
 
         def of_words(tagger: Tagger) -> list[torch.Tensor]:
-            with torch.autocast("cpu", enabled=has_quick_bf16(labels.device)):
-                seen = tagger.with_states(input_ids, attention_mask)
-            return [x[is_word].float() for x in seen]
+            return [x[is_word].float() for x in tagger.with_states(input_ids, attention_mask)]
 
         with torch.no_grad():
             wanted, wanted_states = of_words(teacher)

@@ -33,9 +33,7 @@ def run_distil(
     """Returns the student's folder. It is a tagger without a record, and only for exporting."""
     key = once(lambda: fingerprint(identify(model), sentences, settings.recorded(), seed))
     folder = run.path / key
-    # In bf16, a processor's fused attention is the slower one.
-    teacher = load_tagger(model, attn_implementation="eager").eval()
-    tokenizer = load_tokenizer(model)
+    teacher, tokenizer = load_tagger(model).eval(), load_tokenizer(model)
     rows, collator = _rows(sentences, tokenizer), partial(_collate, tokenizer=tokenizer)
     sample = collator(rows[:_ROWS_THAT_SHOW_THE_UNITS])
     del sample["labels"]
