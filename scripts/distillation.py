@@ -23,7 +23,7 @@ from dilbert_hf.hub.record import lineage
 from dilbert_hf.tagging.model import load_for_tagging, tagger_config
 from dilbert_hf.tagging.passages import Windows
 from dilbert_hf.tagging.retention import RetentionLoss
-from dilbert_hf.tagging.rows import MADE_UP, UNKNOWN, word_rows
+from dilbert_hf.tagging.rows import MADE_UP, UNKNOWN, Row, word_rows
 from dilbert_hf.tagging.tags import POLAR_TAGS
 from dilbert_hf.text.words import sentences
 from dilbert_hf.writing import replacing
@@ -56,7 +56,8 @@ class Teacher:
         texts = self._sentences
         shards = [self._shard(texts[n : n + _SHARD]) for n in range(0, len(texts), _SHARD)]
         numbers = _numbered_starts(shards)
-        windows, rows = Windows(tokenizer), []
+        windows = Windows(tokenizer)
+        rows: list[Row] = []
         for pieces, known in zip(split_into_pieces(tokenizer, texts), numbers, strict=True):
             # The teacher says nothing of a word within one of its pieces, as the "t" of "'t".
             earlier = np.array([known.get(x, UNKNOWN) for x in pieces.words[:, 0].tolist()], int)
@@ -89,7 +90,8 @@ class Teacher:
         tagger.eval().to(accelerator.device)
         split, windows = split_into_pieces(tokenizer, texts), Windows(tokenizer)
         rows = [window for pieces in split for window in windows(pieces)]
-        order, found = np.argsort([len(row.input_ids) for row in rows]).tolist(), {}
+        order = np.argsort([len(row.input_ids) for row in rows]).tolist()
+        found: dict[int, torch.Tensor] = {}
         with accelerator.autocast():
             for batch in (order[n : n + _ROWS_AT_ONCE] for n in range(0, len(rows), _ROWS_AT_ONCE)):
                 inputs = model_inputs([rows[n].input_ids for n in batch], tokenizer).values()

@@ -7,4 +7,4 @@ ruff format --check .
 mypy &
 types=$!
 pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"
-wait $types
+wait $types || { echo "mypy failed; its errors stand above, among pytest's output." >&2; exit 1; }
