@@ -3,12 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from dilbert_hf.data.records import Review
 
 Chunk = list[Review]
 # Lazily, a tagged chunk for each chunk, in order. It may read a few chunks ahead.
 TagChunks = Callable[[Iterable[Chunk]], Iterator[Chunk]]
+
+_Given = TypeVar("_Given")
+_Result = TypeVar("_Result")
 
 _CHUNK_REVIEWS = 1024
 _CHUNK_CHARACTERS = 250_000
@@ -29,16 +33,16 @@ def chunks(reviews: Iterable[Review]) -> Iterator[Chunk]:
 
 
 def on_threads(
-    tag: Callable[[Chunk], Chunk], threads: int, given: Iterable[Chunk]
-) -> Iterator[Chunk]:
+    work: Callable[[_Given], _Result], threads: int, given: Iterable[_Given]
+) -> Iterator[_Result]:
     """As `map`. The executor's own would first read the whole input."""
     if threads == 1:
-        yield from map(tag, given)
+        yield from map(work, given)
         return
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Chunk]] = deque()
-        for chunk in given:
-            running.append(pool.submit(tag, chunk))
+        running: deque[Future[_Result]] = deque()
+        for each in given:
+            running.append(pool.submit(work, each))
             if len(running) > threads:
                 yield running.popleft().result()
         yield from (future.result() for future in running)

@@ -2,8 +2,11 @@
 
 import json
 import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +21,10 @@ from dilbert_hf.stored import check_version
 MODEL_FILES = {"onnx": "model.onnx", "onnx-int8": "model_int8.onnx"}
 CARRIED_CONFIG = "export.json"  # the export's config, where config.json is a checkpoint's
 
+Inputs = Mapping[str, NDArray[np.int64]]
+
+_MOST_THREADS = 16  # Python could not keep more of them busy
+
 
 @dataclass
 class _Tokenizer:
@@ -30,34 +37,39 @@ class OnnxBackend:
     pieces_per_batch = 512  # more would leave the processor's cache
     chunks_at_once = 2  # one is split or decoded, in Python, while the model reads the other
 
-    def __init__(self, path: Path) -> None:
-        self._model: Path | bytes = path.resolve()
-        threads = os.environ.get("OMP_NUM_THREADS", "")  # as torch does, and as launchers expect
-        # By process: a session's threads do not outlive a fork, and closing it there would hang.
-        self._sessions = {os.getpid(): self._session(int(threads) if threads.isdecimal() else 0)}
-
-    def __call__(self, **inputs: NDArray[np.int64]) -> NDArray[np.float32]:
-        if os.getpid() not in self._sessions:
-            self._sessions[os.getpid()] = self._session(threads=1)
-        return self._sessions[os.getpid()].run(["logits"], inputs)[0]
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker gets the model itself, since it may be on another machine."""
-        model = self._model.read_bytes() if isinstance(self._model, Path) else self._model
-        return {"_model": model, "_sessions": {}}
-
-    def _session(self, threads: int) -> Any:
+    def __init__(self, model: Path | bytes) -> None:
         from onnxruntime import InferenceSession, SessionOptions
 
+        self._model = model.resolve() if isinstance(model, Path) else model
+        self._turn = Lock()
+        # A batch for each core is quicker than one for all, and leaves no thread to hang a fork.
         options = SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Python has work
-        return InferenceSession(
+        options.intra_op_num_threads = 1
+        self._session = InferenceSession(
             self._model,
             options,
             providers=["CPUExecutionProvider"],
             disabled_optimizers=["SkipLayerNormFusion"],  # its kernel is slower than the two parts
         )
+
+    def __call__(self, **inputs: NDArray[np.int64]) -> NDArray[np.float32]:
+        return self._session.run(["logits"], inputs)[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets the model itself, since it may be on another machine."""
+        model = self._model.read_bytes() if isinstance(self._model, Path) else self._model
+        return OnnxBackend, (model,)
+
+    def on_all_cores(self, batches: Iterable[Inputs]) -> list[NDArray[np.float32]]:
+        given = os.environ.get("OMP_NUM_THREADS", "")  # as torch does, and as launchers expect
+        threads = (given.isdecimal() and int(given)) or min(os.cpu_count() or 1, _MOST_THREADS)
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(lambda inputs: self(**inputs), batches))
+
+    def in_turn(self, batches: Iterable[Inputs]) -> list[NDArray[np.float32]]:
+        """Two chunks that shared the cores would end together, and leave the model idle."""
+        with self._turn:
+            return self.on_all_cores(batches)
 
 
 def load(

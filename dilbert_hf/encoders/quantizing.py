@@ -4,17 +4,18 @@ ONNX Runtime's dynamic quantiser takes its scales from each batch, so that a rev
 on the others. Its static one also rounds each product's result, which is a second error.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import ModelProto, NodeProto, ValueInfoProto
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto
 from onnx.helper import make_node, make_opsetid
 from onnx.numpy_helper import from_array, to_array
 from onnxruntime import InferenceSession
 
-_RUNTIME = "com.microsoft"
+_RUNTIME, _PRODUCT = "com.microsoft", "MatMulIntegerToFloat"
 _WEIGHT_LEVELS = 63  # eight full bits overflow on x86 processors without VNNI
 _MARGIN = 1.2  # for values beyond those of the sample
 _LOW_NOISE, _MAX_NOISE = 0.05, 0.1
@@ -59,7 +60,7 @@ def quantize(model: ModelProto, sample: Sequence[Mapping[str, Any]]) -> None:
 
     ranges = _ranges(model, sorted({n.input[0] for n in graph.node if is_product(n)}), sample)
     added: dict[str, Any] = {}
-    nodes = []
+    nodes: list[NodeProto] = []
     for node in graph.node:
         if not is_product(node) or ranges[node.input[0]].is_noisier_than(_MAX_NOISE):
             nodes.append(node)
@@ -79,15 +80,37 @@ def quantize(model: ModelProto, sample: Sequence[Mapping[str, Any]]) -> None:
         steps = np.abs(matrix).max(axis=0).clip(1e-12) / _WEIGHT_LEVELS
         added |= {f"{w}.int8": (matrix / steps).round().astype(np.int8), f"{w}.step": steps}
         inputs = [f"{x}.int8", f"{w}.int8", f"{x}.step", f"{w}.step", f"{x}.zero"]
-        nodes.append(make_node("MatMulIntegerToFloat", inputs, node.output, domain=_RUNTIME))
+        nodes.append(make_node(_PRODUCT, inputs, node.output, domain=_RUNTIME))
 
     tensors |= {name: from_array(np.asarray(value), name) for name, value in added.items()}
+    nodes = _with_biases_fused(nodes, tensors, {output.name for output in graph.output})
     used = {name for node in nodes for name in node.input}
     del graph.node[:], graph.initializer[:]
     graph.node.extend(nodes)
     graph.initializer.extend(tensor for name, tensor in tensors.items() if name in used)
     if all(opset.domain != _RUNTIME for opset in model.opset_import):
         model.opset_import.append(make_opsetid(_RUNTIME, 1))
+
+
+def _with_biases_fused(
+    nodes: list[NodeProto], tensors: Mapping[str, TensorProto], outputs: Collection[str]
+) -> list[NodeProto]:
+    """A product adds its own bias as it writes its result, which saves a pass over that."""
+    uses = Counter([*outputs, *(name for node in nodes for name in node.input)])
+    products = {x.output[0]: x for x in nodes if x.op_type == _PRODUCT and uses[x.output[0]] == 1}
+    kept = []
+    for node in nodes:
+        product = products.get(node.input[0]) if node.op_type in ("Add", "BiasGelu") else None
+        bias = tensors.get(node.input[1]) if product else None
+        if not (product and bias and bias.dims == tensors[product.input[1]].dims[1:]):
+            kept.append(node)
+            continue
+        product.input.extend(["", bias.name])  # the weights have no zero point
+        if node.op_type == "Add":
+            product.output[0] = node.output[0]
+        else:
+            kept.append(make_node("Gelu", product.output, node.output, domain=_RUNTIME))
+    return kept
 
 
 def _ranges(

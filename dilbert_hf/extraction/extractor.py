@@ -161,11 +161,13 @@ class AspectExtractor:
         for first, sentence in zip(firsts, sentences, strict=True):
             for window in self._windows(sentence):
                 uses.setdefault(tuple(window.input_ids), []).append((first, window))
-        for batch in self._batches(uses, batch_size):
-            outputs = self._backend(**model_inputs(batch, self._tokenizer))
-            for ids, row in zip(batch, outputs, strict=True):
-                for first, window in uses[ids]:
-                    logits[first:][window.words] = row[window.positions, : logits.shape[1]]
+        batches = list(self._batches(uses, batch_size))
+        inputs = [model_inputs(batch, self._tokenizer) for batch in batches]
+        in_turn = getattr(self._backend, "in_turn", None)
+        outputs = in_turn(inputs) if in_turn else (self._backend(**given) for given in inputs)
+        for ids, row in zip(chain(*batches), chain.from_iterable(outputs), strict=True):
+            for first, window in uses[ids]:
+                logits[first:][window.words] = row[window.positions, : logits.shape[1]]
         return logits
 
     def _batches(self, rows: Iterable[_Ids], batch_size: int | None) -> Iterator[list[_Ids]]:

@@ -11,10 +11,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from dilbert_hf.data.chunks import Chunk, TagChunks, chunks
+from dilbert_hf.data.chunks import Chunk, TagChunks, chunks, on_threads
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import CannotSave, DilbertError
 from dilbert_hf.fingerprints import text_digest
@@ -26,6 +27,15 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS found (model, digest, spans, UNIQUE (model, digest));
 CREATE TABLE IF NOT EXISTS vectors (digest UNIQUE, vector);
 """
+
+
+class _Batch(NamedTuple):
+    """Texts on their way to their vectors. The dictionaries are by text."""
+
+    texts: Sequence[str]
+    digests: dict[str, bytes]
+    known: dict[str, bytes]
+    new: dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -84,17 +94,33 @@ class Store:
 
     def vectors(self, encoder: Encoder, texts: Sequence[str]) -> Vectors:
         """As `encoder.rounded` gives them."""
-        digests = {text: text_digest(encoder.digest + text) for text in texts}
-        query = "SELECT vector FROM vectors WHERE digest = ?"
-        rows = {text: self.database.execute(query, [x]).fetchone() for text, x in digests.items()}
-        if new := [text for text, row in rows.items() if not row]:
-            rounded = in_bytes(encoder(new))
-            rows |= {text: (x.tobytes(),) for text, x in zip(new, rounded, strict=True)}
+        (vectors,) = self.vectors_of_each(encoder, [texts])
+        return vectors
+
+    def vectors_of_each(
+        self, encoder: Encoder, batches: Iterable[Sequence[str]]
+    ) -> Iterator[Vectors]:
+        """The encoder works ahead, on other threads. Only the caller's touches the database."""
+
+        def looked_up(texts: Sequence[str]) -> _Batch:
+            digests = {text: text_digest(encoder.digest + text) for text in texts}
+            query, ask = "SELECT vector FROM vectors WHERE digest = ?", self.database.execute
             with self.database:
-                added = ((digests[text], *rows[text]) for text in new)
-                self.database.executemany("INSERT INTO vectors VALUES (?, ?)", added)
-        stored = np.frombuffer(b"".join(rows[text][0] for text in texts), "i1")
-        return unit(stored.reshape(len(texts), -1).astype(np.float32))
+                ask("BEGIN")  # or each query would lock the file anew
+                known = {text: row[0] for text, x in digests.items() for row in ask(query, [x])}
+            return _Batch(texts, digests, known, {})
+
+        def encoded(batch: _Batch) -> _Batch:
+            if new := [text for text in batch.digests if text not in batch.known]:
+                batch.new.update(zip(new, map(bytes, in_bytes(encoder(new))), strict=True))
+            return batch
+
+        for texts, digests, known, new in on_threads(encoded, 2, map(looked_up, batches)):
+            with self.database:
+                added = ((digests[text], vector) for text, vector in new.items())
+                self.database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", added)
+            stored = np.frombuffer(b"".join(map((known | new).__getitem__, texts)), "i1")
+            yield unit(stored.reshape(len(texts), -1).astype(np.float32))
 
     def _spans(self, digest: bytes) -> str | None:
         query = "SELECT spans FROM found WHERE model = ? AND digest = ?"

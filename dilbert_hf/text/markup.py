@@ -37,11 +37,11 @@ BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
 # UTF-8 that was once read as Windows-1252: "donâ€™t". Emoji that were are known as they stand.
 _GARBLED = re.compile(rf"(?:[Â-Û]{BYTE}|(?:â[€‚„\x80]|[àáã-í]{BYTE}){BYTE})(?<!\s)")
 _ESCAPE = re.compile(
-    rf"(?P<garbled> {_GARBLED.pattern} ) |"
+    rf"(?=[&\\Â-í]) (?: (?P<garbled> {_GARBLED.pattern} ) |"  # the first test is only for speed
     r"""&(?:amp;)* (?P<entity> \#\d{1,7}; | \#[xX][\da-fA-F]{1,6}; | [a-zA-Z]\w{1,31};
                               | nbsp | (?:amp|quot)\b )
     | (?P<code> \\u (?i: d[89ab][\da-f]{2}\\u d[c-f][\da-f]{2} | [\da-f]{4} ) ) | (?P<nbsp> \\xa0 )
-    | \\\\? (?: r\\\\? )? (?P<letter> [n"'] | [rt](?![a-z]) )""",
+    | \\\\? (?: r\\\\? )? (?P<letter> [n"'] | [rt](?![a-z]) ) )""",
     re.VERBOSE,
 )
 _WINDOWS_PATH = re.compile(r"\b[A-Z]:(?:\\\S*)?\Z")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from dilbert_hf.data.categories import Taxonomy
 from dilbert_hf.data.chunks import chunks
 from dilbert_hf.data.records import OTHER, Aspect, Clause, Opinion, Review
 from dilbert_hf.text.terms import term_key
-from dilbert_hf.topics.encoder import Encode, Vectors
+from dilbert_hf.topics.encoder import Encode, EncodeEach, Vectors
 from dilbert_hf.topics.proxy import Head, outputs_of
 from dilbert_hf.topics.reasons import Reasons
 from dilbert_hf.topics.statements import Statements
@@ -27,10 +27,13 @@ class Assigner:
     reasons: Reasons | None = None
     product_names: Collection[str] = ()
 
-    def __call__(self, reviews: Iterable[Review]) -> Iterator[Review]:
+    def __call__(
+        self, reviews: Iterable[Review], encode_each: EncodeEach | None = None
+    ) -> Iterator[Review]:
         """Lazily and in order, without the terms to ignore."""
-        for chunk in chunks(map(self.taxonomy.without_ignored, reviews)):
-            yield from self.assigned(Statements.of(chunk, self.encode))
+        kept = chunks(map(self.taxonomy.without_ignored, reviews))
+        for said in Statements.of_each(kept, encode_each or partial(map, self.encode)):
+            yield from self.assigned(said)
 
     def assigned(self, said: Statements) -> Iterator[Review]:
         if not said.clauses:

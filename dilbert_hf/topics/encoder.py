@@ -4,10 +4,9 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -35,6 +34,7 @@ logger = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float32]
 Encode = Callable[[Sequence[str]], Vectors]  # of unit length, a row for each text
+EncodeEach = Callable[[Iterable[Sequence[str]]], Iterator[Vectors]]  # it may work ahead
 
 GRAPH_FILE = MODEL_FILES["onnx-int8"]
 _MAX_PIECES = 64
@@ -61,14 +61,9 @@ class Encoder:
         for length, alike in groupby(sorted(set(ids), key=len), len):
             rows, size = list(alike), backend.pieces_per_batch // length
             batches += [rows[first : first + size] for first in range(0, len(rows), size)]
-
-        def encode(batch: list[tuple[int, ...]]) -> Any:
-            inputs = np.array(batch, np.int64)
-            vectors = backend(input_ids=inputs, attention_mask=np.ones_like(inputs))
-            return zip(batch, vectors, strict=True)
-
-        with ThreadPoolExecutor(backend.chunks_at_once) as pool:
-            found = {row: vector for pairs in pool.map(encode, batches) for row, vector in pairs}
+        arrays = (np.array(batch, np.int64) for batch in batches)
+        inputs = [{"input_ids": x, "attention_mask": np.ones_like(x)} for x in arrays]
+        found = dict(zip(chain(*batches), chain(*backend.on_all_cores(inputs)), strict=True))
         return unit(np.array([found[row] for row in ids], np.float32))
 
     def rounded(self, texts: Sequence[str]) -> Vectors:

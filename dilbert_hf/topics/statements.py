@@ -1,8 +1,9 @@
 """The clauses of some reviews, with their vectors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from dilbert_hf.data.records import Clause, Review
 from dilbert_hf.text.words import sentence_spans
-from dilbert_hf.topics.encoder import Encode, Vectors
+from dilbert_hf.topics.encoder import Encode, EncodeEach, Vectors
 
 SURE = 0.9
 
@@ -28,11 +29,23 @@ class Statements:
 
     @classmethod
     def of(cls, reviews: Sequence[Review], encode: Encode) -> Self:
-        found = [(n, clause) for n, review in enumerate(reviews) for clause in clauses_of(review)]
-        texts = [reviews[n].text[clause.start : clause.end] for n, clause in found]
-        owners = np.array([n for n, _ in found], np.intp)
-        vectors = encode(texts or [""])[: len(texts)]
-        return cls(reviews, owners, [clause for _, clause in found], texts, vectors)
+        (said,) = cls.of_each([reviews], partial(map, encode))
+        return said
+
+    @classmethod
+    def of_each(cls, chunks: Iterable[Sequence[Review]], encode: EncodeEach) -> Iterator[Self]:
+        waiting: deque[Self] = deque()  # `tee` would hold dozens of chunks
+
+        def texts_of(reviews: Sequence[Review]) -> list[str]:
+            found = [(n, x) for n, review in enumerate(reviews) for x in clauses_of(review)]
+            texts = [reviews[n].text[clause.start : clause.end] for n, clause in found]
+            owners, none_yet = np.array([n for n, _ in found], np.intp), np.empty(0, np.float32)
+            waiting.append(cls(reviews, owners, [clause for _, clause in found], texts, none_yet))
+            return texts or [""]
+
+        for vectors in encode(map(texts_of, chunks)):
+            said = waiting.popleft()
+            yield replace(said, vectors=vectors[: len(said.texts)])
 
     @cached_property
     def complains(self) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -41,11 +42,14 @@ class ReadTable:
     columns: dict[str, Any]  # the name of the one that was taken for each role
     set_aside: Counter[str]
 
-    def found(self, folder: AnalysisFolder, store: Store, tagger: str) -> Iterator[Review]:
+    def found(
+        self, folder: AnalysisFolder, store: Store, tagger: str, share: float = 1
+    ) -> Iterator[Review]:
         """With what the tagger found in them, and the sentiment of their headings."""
         config = SimpleNamespace(**json.loads(Path(tagger, "config.json").read_bytes()))
         self.set_aside["language"] = 0
-        tagged = map(store.filled, records_in(folder.reviews))
+        chance = random.Random(0)
+        tagged = (store.filled(x) for x in records_in(folder.reviews) if chance.random() < share)
         is_any_read = False
         for review in settled(tagged, LanguageCheck(config), self.set_aside):
             is_any_read |= not review.set_aside

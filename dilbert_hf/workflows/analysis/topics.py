@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 _CHARACTERS_LEARNT_FROM = 2_000_000
 _MOST_REVIEWS = 15_000
+_CANDIDATES_FOR_ONE = 5  # review of the sample, since some are set aside
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Topics:
     folder: AnalysisFolder
     tagger: str
     store: Store
-    records: Callable[[], Iterator[Review]]
+    records: Callable[[float], Iterator[Review]]  # a random share of them
     characters: int
     count: int
 
@@ -54,7 +55,9 @@ class Topics:
         said = ", ".join(names := model.taxonomy.names)
         logger.info("Categories: %s. To change them, edit %s and run this again.", said, path)
         if isinstance(model, TopicModel):
-            return names, model.assigner(partial(self.store.vectors, model.encoder))
+            assign = model.assigner(partial(self.store.vectors, model.encoder))
+            ahead = partial(self.store.vectors_of_each, model.encoder)
+            return names, partial(assign, encode_each=ahead)
         return names, model.assigner()
 
     @property
@@ -126,9 +129,8 @@ class Topics:
         plan, labeled = Plan(**options), {row.review.text for row in labels}
         recipe = plan.recipe_for(detect_languages(self.folder.sample(TEXTS_FOR_LANGUAGE)))
         size = min(self.count * _CHARACTERS_LEARNT_FROM // max(self.characters, 1), _MOST_REVIEWS)
-        others = (
-            review for review in self.records() if review.is_counted and review.text not in labeled
-        )
+        candidates = self.records(_CANDIDATES_FOR_ONE * (size + 1) / max(self.count, 1))
+        others = (x for x in candidates if x.is_counted and x.text not in labeled)
         sample = [*(row.review for row in labels), *drawn(others, size + 1, random.Random(0))]
         products = [] if recipe.languages else judged_product_names(sample, NameCorrections())
         name = str(own.encoder.folder) if own else encoder_name(recipe)
