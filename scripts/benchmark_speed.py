@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dilbert_hf import read_reviews
+from dilbert_hf.packaged import model_named
 
 DILBERT = [sys.executable, "-m", "dilbert_hf"]
 # On a CPU it is quickest without batches.
@@ -63,6 +64,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--student", action="store_true", help="also train one, and time it")
     args = parser.parse_args()
+    args.tagger = model_named(args.tagger)  # the stock pipeline needs a folder for "general"
     with TemporaryDirectory() as scratch:
         reviews = islice(read_reviews(args.file), args.reviews)
         lines = (json.dumps({"text": review.text}) + "\n" for review in reviews)

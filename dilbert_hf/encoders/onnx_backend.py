@@ -20,6 +20,7 @@ from dilbert_hf.stored import check_version
 
 MODEL_FILES = {"onnx": "model.onnx", "onnx-int8": "model_int8.onnx"}
 CARRIED_CONFIG = "export.json"  # the export's config, where config.json is a checkpoint's
+SENTENCES_FOR_SCALES = 200  # of the user's, to which int8 is fitted
 
 Inputs = Mapping[str, NDArray[np.int64]]
 

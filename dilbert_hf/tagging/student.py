@@ -1,7 +1,7 @@
 """A smaller tagger, cut out of a larger one and trained to give its outputs."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from dilbert_hf.tagging.heads import Tagger
 from dilbert_hf.tagging.loss import two_classes
 
 _Tensors = Mapping[str, torch.Tensor]
+WithStates = Callable[[torch.Tensor, torch.Tensor], tuple[torch.Tensor, torch.Tensor]]
 
 _STATE_WEIGHT = 1.0
 
@@ -80,9 +81,9 @@ class Imitation(Wrapper):
     The heads begin as the teacher's, so like states also give its links and other conventions.
     """
 
-    def __init__(self, student: Tagger, teacher: Tagger) -> None:
+    def __init__(self, student: Tagger, teacher: WithStates) -> None:
         super().__init__(student)
-        self._teacher = (teacher.eval(),)  # in a tuple, it is neither trained nor saved
+        self._teacher = teacher  # as a function, it is neither trained nor saved
 
     def forward(
         self,
@@ -91,14 +92,14 @@ class Imitation(Wrapper):
         attention_mask: torch.Tensor,
         num_items_in_batch: torch.Tensor | None = None,
     ) -> dict[str, torch.Tensor]:
-        is_word, teacher = labels != IGNORED, self._teacher[0].to(labels.device)
+        is_word = labels != IGNORED
 
-        def of_words(tagger: Tagger) -> list[torch.Tensor]:
-            return [x[is_word].float() for x in tagger.with_states(input_ids, attention_mask)]
+        def of_words(read: WithStates) -> list[torch.Tensor]:
+            return [x[is_word].float() for x in read(input_ids, attention_mask)]
 
         with torch.no_grad():
-            wanted, wanted_states = of_words(teacher)
-        given, states = of_words(self.stock)
+            wanted, wanted_states = of_words(self._teacher)
+        given, states = of_words(self.stock.with_states)
         distances = (states - wanted_states).square().sum(1) / wanted_states.square().sum(1)
         total = _STATE_WEIGHT * distances.sum()
         for now, then in zip(_choices(given), _choices(wanted), strict=True):

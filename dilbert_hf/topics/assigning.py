@@ -110,7 +110,7 @@ class Assigner:
         return [self._names[n] for n in found if n != overall or len(found) == 1]
 
     def _pinned(self, words: str) -> str | None:
-        return self._pins.get(term_key(words))
+        return self._pins.get(term_key(words)) if self._pins else None
 
     @cached_property
     def _pins(self) -> dict[str, str]:

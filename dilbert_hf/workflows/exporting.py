@@ -11,7 +11,7 @@ import numpy as np
 
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
-from dilbert_hf.encoders.onnx_backend import CARRIED_CONFIG, MODEL_FILES
+from dilbert_hf.encoders.onnx_backend import CARRIED_CONFIG, MODEL_FILES, SENTENCES_FOR_SCALES
 from dilbert_hf.errors import DilbertError
 from dilbert_hf.extraction import FAST_BACKEND
 from dilbert_hf.extraction.categories import own_categories
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _HELD_OUT = 1500  # sentences, or a tenth of a smaller text
-SENTENCES_FOR_SCALES = 200
 _FEWEST_SENTENCES = 10
 _ENOUGH_SENTENCES = 10_000
 

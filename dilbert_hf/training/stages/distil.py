@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from dilbert_hf.encoders.loading import load_tokenizer
+from dilbert_hf.encoders.onnx_backend import SENTENCES_FOR_SCALES
 from dilbert_hf.encoders.pieces import FastTokenizer, split_into_pieces
 from dilbert_hf.extraction.torch_backend import load_tagger
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.recipes.settings import DistilSettings
+from dilbert_hf.tagging.int8_teacher import Int8Teacher
 from dilbert_hf.tagging.model import set_dropout
 from dilbert_hf.tagging.passages import Windows
 from dilbert_hf.tagging.rows import TARGET, Row, collate, word_rows
@@ -20,11 +22,12 @@ from dilbert_hf.tagging.student import Imitation, cut_down
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.common import save_checkpoint
-from dilbert_hf.training.trainer import train
+from dilbert_hf.training.trainer import train, training_arguments
 
 _SENTENCES_AT_ONCE = 1000
 _ROWS_THAT_SHOW_THE_UNITS = 64
 _MOST_PASSES = 20  # over a small text, where more steps would teach nothing new
+_STEPS_THAT_REPAY_INT8 = 250  # in float, the teacher takes half of each step
 
 
 def run_distil(
@@ -43,7 +46,12 @@ def run_distil(
     enough = -(-_MOST_PASSES * len(rows) // settings.batch_size)
     if settings.trainer.get("max_steps", 0) > enough:
         settings = replace(settings, trainer={**settings.trainer, "max_steps": enough})
-    network = Imitation(student, teacher)
+    device = training_arguments(settings, seed, run.data / key).device
+    if device.type == "cpu" and settings.trainer.get("max_steps", 0) >= _STEPS_THAT_REPAY_INT8:
+        read = Int8Teacher(model, tokenizer, sentences[:SENTENCES_FOR_SCALES]).with_states
+    else:
+        read = teacher.to(device).with_states
+    network = Imitation(student, read)
     train(network, rows, collator, settings, seed, run.data / key)
     once(lambda: save_checkpoint(network, model, folder))
     return folder

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dilbert_hf.data.chunks import chunks
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.records import Review
-from dilbert_hf.encoders.onnx_backend import MODEL_FILES
+from dilbert_hf.encoders.onnx_backend import MODEL_FILES, SENTENCES_FOR_SCALES
 from dilbert_hf.extraction import FAST_BACKEND
 from dilbert_hf.extraction.extractor import tagging_of, without_categories
 from dilbert_hf.extraction.store import Store
@@ -16,7 +16,7 @@ from dilbert_hf.fingerprints import identify, text_digest
 from dilbert_hf.recipes.settings import DistilSettings
 from dilbert_hf.text.words import encodable, sentences
 from dilbert_hf.workflows.analysis.folder import AnalysisFolder, records_in
-from dilbert_hf.workflows.exporting import SENTENCES_FOR_SCALES, write_export, write_student
+from dilbert_hf.workflows.exporting import write_export, write_student
 from dilbert_hf.workflows.extracting import progress
 
 logger = logging.getLogger(__name__)
