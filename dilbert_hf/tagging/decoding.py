@@ -47,7 +47,7 @@ class Decoder:
     ) -> Spans:
         """The arrays have a row for each word. Spans are decided on the sum over polarities."""
         chances = softmax(logits)
-        roles = chances @ self._roles
+        roles = _summed_by(self._roles, chances)
         inside, continues = self._tags(roles, opens_sentence)
         inside, continues = _with_whole_compounds(inside, continues, text, words, opens_sentence)
         if whole_contractions:
@@ -64,7 +64,7 @@ class Decoder:
         scores = (summed(1 - roles[:, OUTSIDE]) / (lasts + 1 - firsts)).round(4).tolist()
         sentiments: list[tuple[str | None, float | None]] = [(None, None)] * len(scores)
         if self._gives_sentiment:
-            votes = summed(chances @ self._polarities)
+            votes = summed(_summed_by(self._polarities, chances))
             shares = (votes.max(axis=1) / votes.sum(axis=1)).round(4).tolist()
             sentiments = [(SENTIMENTS[i], p) for i, p in zip(votes.argmax(1), shares, strict=True)]
         rows = zip(words[firsts, 0].tolist(), words[lasts, 1].tolist(), strict=True)
@@ -95,6 +95,11 @@ class Decoder:
 def softmax(logits: NDArray[np.floating]) -> NDArray[np.float64]:
     weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _summed_by(groups: NDArray[np.float64], chances: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`@` would wake the threads of BLAS, which then spin on the cores that the model needs."""
+    return np.einsum("wt,tg->wg", chances, groups)
 
 
 def _with_whole_compounds(

@@ -30,7 +30,8 @@ _BORROWED = re.compile(
 )
 # Ten times faster, and rules out most texts.
 _SIGNS = re.compile(
-    rf"[>\[{_BOX}]|&gt;|resp|répo|risp|repl|antw|dear|wrote:|origin|from|transl|more|less|star|media"
+    rf"[>\[{_BOX}]|&gt;|respo|respu|répo|risp|repl[iy]|antw|dear|wrote:|original(?:\)| mess)|transl"
+    r"|from(?::| my)|more\W*(?m:$)|less\W*(?m:$)|stars?(?m:$)|media could"
 )
 
 

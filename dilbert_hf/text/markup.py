@@ -26,11 +26,12 @@ _INLINE = re.compile(
 # Reviews are no HTML documents: a parser given a whole one would hide "a<b and c>d", or all that
 # follows a stray "<". So this finds candidates, and the standard library says what each one is.
 _TAG = re.compile(
-    r"""(?P<hidden> <(?:script|style)\b[^<>]*+>[^<]*+</(?:script|style)> | <!(?:--|doctype)[^<>]*+>)
+    r"""(?=[<\[]) (?:  # this first test is only for speed
+      (?P<hidden> <(?:script|style)\b[^<>]*+>[^<]*+</(?:script|style)> | <!(?:--|doctype)[^<>]*+>)
     | (?P<br> <[\s/]*+ br [\s/]*+> ) | </?[a-z] (?: ="[^<"]*+" | ='[^<']*+' | [^<>] )*+ >
     | (?P<bbcode> \[ (?: img\][^\[]*+\[/img | \* | /? (?: [bius] | url | colou?r | size | font
       | spoiler | strike | code | center | (?P<block> h[1-6r] | o?list | quote | table | t[rdh] ) )
-      (?: =[^\[\]]*+ )? ) \] )""",
+      (?: =[^\[\]]*+ )? ) \] ) )""",
     re.VERBOSE | re.IGNORECASE,
 )
 BYTE = rf"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"

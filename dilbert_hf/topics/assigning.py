@@ -40,7 +40,7 @@ class Assigner:
             yield from said.reviews
             return
         logits = self.head.usual + said.in_context(self._logits(said.vectors) - self.head.usual)
-        chosen = list(map(self._categories, logits))
+        chosen = list(map(self._categories, logits.tolist()))
         edges = np.searchsorted(said.owners, np.arange(len(said.reviews) + 1)).tolist()
         parts = list(zip(said.reviews, map(slice, edges, edges[1:]), strict=True))
         # A term's own words are asked only where its clause leaves a choice.
@@ -70,7 +70,7 @@ class Assigner:
             names = chosen[row]
             if not review.clauses:
                 mixed = logits[row] + _WEIGHT_OF_A_TERM * (terms[aspect.term] - logits[row])
-                names = self._categories(mixed)[:1]
+                names = self._categories(mixed.tolist())[:1]
             elif len(names) > 1:
                 names = sorted(names, key=lambda x: -terms[aspect.term][self._names.index(x)])
             if names == [self._other] and term_key(merged or aspect.term) in self._products:
@@ -94,15 +94,15 @@ class Assigner:
             held = [str(mark.category) for mark in marks if clause.holds(mark)]
             # Where pins have taken all that it holds elsewhere, the clause goes with them.
             for name in dict.fromkeys(names + held if {*names} & {*held} or not held else held):
-                stated.append(replace(clause, category=name, reason=None))
+                stated.append(Clause(*clause.span, clause.sentiment, name, score=clause.score))
         return replace(review, clauses=tuple(stated))
 
     def _logits(self, vectors: Vectors) -> Vectors:
         return vectors @ self.head.weight.T + self.head.bias
 
-    def _categories(self, logits: Vectors) -> list[str]:
+    def _categories(self, logits: list[float]) -> list[str]:
         """One, or two. A clause that is about something is not also `overall`."""
-        first, *others = np.argsort(-logits)[:2].tolist()
+        first, *others = sorted(range(len(logits)), key=logits.__getitem__, reverse=True)[:2]
         if logits[first] <= 0:
             return [self._other]
         least, overall = max(_SURE_OF_A_SECOND, logits[first] / 2), len(logits) - 1

@@ -115,8 +115,8 @@ class Reasons:
                     found[said.owners[row]][key] = known.names[fits[place].argmax()]
         for number, review in enumerate(reviews):
             if own := found.get(number):
-                clauses = review.clauses or ()
-                explained = (replace(x, reason=own.get((x.span, x.category))) for x in clauses)
+                reasons = ((x, own.get((x.span, x.category))) for x in review.clauses or ())
+                explained = (x if x.reason == why else replace(x, reason=why) for x, why in reasons)
                 review = replace(review, clauses=tuple(explained))
             yield review
 

@@ -11,7 +11,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dilbert_hf.checking.by_review import table_frame, write_table
+from threadpoolctl import threadpool_limits
+
+from dilbert_hf.checking.by_review import table_frame
 from dilbert_hf.data.categories import Categories, read_taxonomy
 from dilbert_hf.data.inputs import Input
 from dilbert_hf.data.own_words import notes_on
@@ -153,8 +155,8 @@ def analyze(
                 sheet.write(folder.labels)
             topics = Topics(folder, tagger, store, found, sum(lengths.values()), len(lengths))
             names, categorize = topics.applied(taxonomy, rows)
-            folder.replace_records(categorize(found()), lengths)
-        write_table(records_in(folder.aspects), names, folder.table)
+            with threadpool_limits(1, "blas"):  # its idle threads would spin on the encoder's cores
+                folder.replace_records(categorize(found()), names, lengths)
         unseen = folder.state.unseen_complaints
         checks = label_checks(rows, unseen, records_in(folder.aspects)) if rows else None
 

@@ -114,14 +114,22 @@ def settled(
 
 def write_records(reviews: Iterable[Review], output: Path, scratch: Path) -> None:
     """As JSON Lines, unless `output` is named as a table. An earlier file stays until the end."""
-    with (draft := scratch / "records.jsonl").open("wb") as lines:
-        lines.writelines(review.to_json_line() for review in reviews)
-        lines.flush()
-        os.fsync(lines.fileno())
+    for _ in written_to(draft := scratch / "records.jsonl", reviews):
+        pass
     if output.suffix.lower() in tables.SUFFIXES:
         tables.write_mentions(draft, output)
     else:
         draft.replace(output)
+
+
+def written_to(path: Path, reviews: Iterable[Review]) -> Iterator[Review]:
+    """Each passes on once it is in the file, so that other work needs no second reading."""
+    with path.open("wb") as lines:
+        for review in reviews:
+            lines.write(review.to_json_line())
+            yield review
+        lines.flush()
+        os.fsync(lines.fileno())
 
 
 def progress(reviews: Iterable[Review], **options: Any) -> "tqdm[Review]":

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from dilbert_hf.checking.by_review import write_table
 from dilbert_hf.data.categories import TAXONOMY_FILE
 from dilbert_hf.data.records import Review
 from dilbert_hf.errors import DilbertError
@@ -17,7 +18,7 @@ from dilbert_hf.extraction.store import Store
 from dilbert_hf.fingerprints import identify, text_digest
 from dilbert_hf.hub.record import TOPICS
 from dilbert_hf.stored import VERSIONS, former_results, upgraded_analysis
-from dilbert_hf.workflows.extracting import write_records
+from dilbert_hf.workflows.extracting import written_to
 from dilbert_hf.writing import claiming, replacing
 
 logger = logging.getLogger(__name__)
@@ -121,9 +122,12 @@ class AnalysisFolder:
         """The earlier records whose text is not among these."""
         return (review for review in self._all_records() if text_digest(review.text) not in digests)
 
-    def replace_records(self, records: Iterable[Review], digests: Collection[bytes]) -> None:
+    def replace_records(
+        self, records: Iterable[Review], categories: Sequence[str], digests: Collection[bytes]
+    ) -> None:
         """Reviews that have left the file are set aside, since its export may be overwritten."""
-        write_records(records, draft := self.work / self.aspects.name, self.work)
+        draft = self.work / self.aspects.name
+        write_table(written_to(draft, records), categories, self.table)
         gone = {(x.id, text_digest(x.text)): x.to_json_line() for x in self.departed(digests)}
         if gone:
             with replacing(self.dropped) as lines:
