@@ -17,8 +17,9 @@ from typing import Any
 
 from diagnostics import aspect_share, masks_in_aspects, scores_at_share
 from dilbert_hf import CategorySimilarity, DilbertError, adapt, evaluate, read_reviews
+from dilbert_hf.allocator import keep_freed_memory
 from dilbert_hf.checking.comparing import wording
-from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
+from dilbert_hf.cli import report_to_standard_error
 from dilbert_hf.cli.parsing import assignments
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.hub.record import lineage

@@ -18,9 +18,10 @@ from typing import Any
 
 from build_general import LEFT_OUT, RUNS, packed_twin
 from dilbert_hf import AspectExtractor, DilbertError, adapt, evaluate, read_reviews, teach
+from dilbert_hf.allocator import keep_freed_memory
 from dilbert_hf.checking.comparing import wording
 from dilbert_hf.checking.sampling import excerpt, passage_spans
-from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
+from dilbert_hf.cli import report_to_standard_error
 from dilbert_hf.cli.parsing import assignments
 from dilbert_hf.data.named import DATASETS
 from dilbert_hf.workflows.adapting import general_tagger

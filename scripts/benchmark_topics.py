@@ -16,7 +16,7 @@ import pandas as pd
 
 import topic_sets
 from dilbert_hf import DilbertError, analyze
-from dilbert_hf.cli import keep_freed_memory
+from dilbert_hf.allocator import keep_freed_memory
 from dilbert_hf.data.records import COMPLAINING
 from dilbert_hf.workflows.analyzing import Analysis
 from results import ROOT

@@ -20,7 +20,8 @@ from typing import Any
 import clause_encoder
 from clause_sets import TWEETS, clause_set
 from dilbert_hf import AspectExtractor, DilbertError, evaluate, packaged, read_reviews
-from dilbert_hf.cli import keep_freed_memory, report_to_standard_error
+from dilbert_hf.allocator import keep_freed_memory
+from dilbert_hf.cli import report_to_standard_error
 from dilbert_hf.data.patterns import pattern_reviews
 from dilbert_hf.data.records import Review
 from dilbert_hf.data.sources import GENERAL, Source, for_languages, general_names, general_sources

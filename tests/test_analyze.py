@@ -13,6 +13,7 @@ from dilbert_hf import AspectExtractor, DilbertError, analyze
 from dilbert_hf.data import chunks
 from dilbert_hf.data.categories import read_taxonomy
 from dilbert_hf.extraction import store
+from dilbert_hf.extraction.store import Store
 from dilbert_hf.report.guessing import columns_of, date_columns, rating_columns
 
 FOLDER = Path("reviews-analysis")
@@ -106,6 +107,15 @@ def test_an_edit_of_pins_needs_no_torch_and_reads_nothing_again(tagger):
     assert "torch" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "from 0 new reviews" in done.stderr
     assert categories_of("pool") == {"breakfast"}
+
+
+def test_the_topics_of_a_large_file_are_learnt_without_opening_every_record(tagger, monkeypatch):
+    monkeypatch.setattr("dilbert_hf.workflows.analysis.topics._MOST_REVIEWS", 3)
+    opened, fill = [], Store.filled
+    monkeypatch.setattr(Store, "filled", lambda *given: opened.append(1) or fill(*given))
+    analyze("reviews.csv", tagger=tagger, categories="swimming,sleeping")
+    assert [found["text"] for found in records()] == HOTEL_TEXTS
+    assert len(HOTEL_TEXTS) + 3 < len(opened) < 2 * len(HOTEL_TEXTS)
 
 
 def test_an_ignored_term_comes_back_without_extraction(tagger, read_texts):

@@ -112,6 +112,21 @@ def test_a_unit_with_large_values_costs_int8_neither_speed_nor_precision():
     assert np.abs(given - wanted).max() < 0.05 * np.abs(wanted).max()
 
 
+def test_a_product_takes_in_its_bias_unless_its_bare_result_is_needed_too():
+    random = np.random.default_rng(0)
+    given = {"w": (64, 64), "bias": (64,), "x": (200, 64)}
+    weights, bias, inputs = (random.normal(size=size).astype("f4") for size in given.values())
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 20]> g (float[n, 64] x) => (float[n, 64] y)'
+        "{ a = MatMul(x, w) b = Add(a, bias) c = MatMul(x, w) d = Add(c, bias) y = Sum(b, c, d) }"
+    )
+    model.graph.initializer.extend(map(onnx.numpy_helper.from_array, (weights, bias), given))
+    quantize(model, [{"x": inputs}])
+    assert [node.output for node in model.graph.node if node.op_type == "Add"] == [["d"]]
+    (found,) = InferenceSession(model.SerializeToString()).run(None, {"x": inputs})
+    assert (found - 3 * inputs @ weights).mean(axis=0) == pytest.approx(2 * bias, abs=0.15)
+
+
 def test_an_export_that_disagrees_is_not_written(dilbert, default_run, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "dilbert_hf.extraction.export.OnnxBackend.__call__", lambda *_, **__: np.nan

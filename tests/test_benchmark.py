@@ -169,6 +169,13 @@ def test_the_speed_benchmark_times_each_back_end(script, default_run):
     assert all(float(row[2]) > 0 for row in ours)
 
 
+def test_the_large_file_for_timing_has_reviews_of_the_usual_length(script):
+    pool = [f"Sentence number {n} has six words." for n in range(100)]
+    header, *rows = import_module("benchmark_analyze").drawn_rows(pool, 300)
+    assert (header, len({text for text, _, _ in rows})) == (["text", "date", "rating"], 300)
+    assert sum(len(text.split()) for text, _, _ in rows) / 300 == pytest.approx(94, abs=4)
+
+
 def test_the_packaged_tagger_is_rebuilt_with_its_card_and_pushed(
     host, script, tiny, tmp_path, monkeypatch
 ):

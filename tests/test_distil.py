@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from dilbert_hf import analyze
 from dilbert_hf.tagging.model import load_for_tagging
 from dilbert_hf.tagging.student import cut_down
 from dilbert_hf.tagging.tags import POLAR_TAGS
+from dilbert_hf.training.int8_teacher import Int8Teacher
 from dilbert_hf.workflows.analysis import reader
 
 IDS = torch.arange(10, 34).reshape(2, 12)
@@ -37,7 +39,9 @@ def test_the_units_that_say_nothing_are_the_ones_to_go(tiny):
     torch.testing.assert_close(student(**SAMPLE), teacher(**SAMPLE))
 
 
-def test_a_student_learns_the_teachers_records(dilbert, opinion_tagger, write, tmp_path):
+def test_a_student_learns_the_teachers_records(
+    dilbert, opinion_tagger, write, tmp_path, monkeypatch
+):
     things = ["bed", "pool", "staff", "breakfast", "room", "view", "bar", "shower", "coffee", "tv"]
     texts = [f"The {a} was dirty but great {b}. Never again." for a in things for b in things]
     command = ["export", opinion_tagger, "--distil", write("reviews.txt", "\n".join(texts))]
@@ -48,8 +52,11 @@ def test_a_student_learns_the_teachers_records(dilbert, opinion_tagger, write, t
         assert "10 held-out sentences" in said
         return float(re.search(r"([\d.]+)% on opinions", said)[1])
 
+    in_int8 = Mock(wraps=Int8Teacher)
+    monkeypatch.setattr("dilbert_hf.training.stages.distil.Int8Teacher", in_int8)
     assert agreement("untrained", "--set=distil.max_steps=1") < 85
     assert agreement("fast", "--set=distil.learning_rate=5e-3") > 95
+    assert in_int8.call_count == 1  # one step does not repay an export
     assert {path.name for path in tmp_path.iterdir()} == {"reviews.txt", "untrained", "fast"}
     assert json.loads((tmp_path / "fast" / "config.json").read_text())["intermediate_size"] == 4
     one = write("one.txt", texts[1])

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import HOTEL_TEXTS, examples, json_lines, launch_two, python
@@ -97,3 +98,21 @@ def test_a_sentence_without_a_letter_never_reaches_the_model(default_run, monkey
     extractor = AspectExtractor.from_pretrained(default_run / "model")
     monkeypatch.setattr(TorchBackend, "__call__", lambda *_, **__: pytest.fail("it was read"))
     assert [record["aspects"] for record in extractor(["!!!", "... :) ---"])] == [[], []]
+
+
+def test_stored_vectors_come_in_order_and_are_made_only_once(monkeypatch):
+    monkeypatch.setattr("dilbert_hf.extraction.store._TEXTS_AT_ONCE", 2)
+    asked = []
+
+    def encoder(texts):
+        asked.extend(texts)
+        return np.eye(26, dtype="f4")[[ord(text) - ord("a") for text in texts]]
+
+    def letters(vectors):
+        return "".join(chr(ord("a") + n) for n in vectors.argmax(axis=1))
+
+    encoder.digest, batches = "one", ["aba", "bc", "a", "zcz", "d"]
+    with Store.open(None, "any") as store:
+        assert list(map(letters, store.vectors_of_each(encoder, batches))) == batches
+        asked.clear()
+        assert (letters(store.vectors(encoder, "dzeab")), asked) == ("dzeab", ["e"])

@@ -1,18 +1,17 @@
 """The `dilbert` command. Only the subcommand that runs is imported, so `--help` is quick."""
 
 import argparse
-import ctypes
 import gc
 import io
 import json
 import logging
 import os
-import platform
 import sys
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from dilbert_hf import __version__
+from dilbert_hf.allocator import keep_freed_memory
 from dilbert_hf.cli import printing
 from dilbert_hf.cli.commands import COMMANDS, Command
 from dilbert_hf.cli.parsing import add_flags, arguments_of, function_of
@@ -20,7 +19,6 @@ from dilbert_hf.errors import DilbertError
 from dilbert_hf.launch import is_first_process, process_count
 from dilbert_hf.telemetry import switch_off_telemetry
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 # At Python's own 700, the collector keeps walking the million objects that torch imports.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -83,17 +81,6 @@ def _run(command: Command, values: dict[str, Any]) -> None:
         from dilbert_hf.training.processes import leave_process_group
 
         leave_process_group()
-
-
-def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system, so each step would page them in again.
-
-    This holds for the whole process, so only a command may set it, never a library call.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def _fail(message: str, status: int = 1) -> int:

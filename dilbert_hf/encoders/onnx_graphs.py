@@ -11,6 +11,7 @@ from typing import Any
 import onnx
 import torch
 
+from dilbert_hf.allocator import release_freed_memory
 from dilbert_hf.encoders.pieces import model_inputs
 from dilbert_hf.encoders.quantizing import quantize
 from dilbert_hf.text.words import sentences
@@ -26,6 +27,8 @@ def write_graphs(
         batches = [batch_of(tokenizer, text) for text in [*sentences(reviews), *sample]]
         quantize(graph := onnx.load(floats), batches)
         onnx.save(graph, int8)
+    del graph
+    release_freed_memory()
 
 
 def batch_of(tokenizer: Any, *texts: str) -> dict[str, Any]:

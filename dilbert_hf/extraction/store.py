@@ -23,6 +23,7 @@ from dilbert_hf.similarity.table import unit
 from dilbert_hf.topics.encoder import Encoder, Vectors, in_bytes
 
 _DECODING = 2  # raise it when the same tagger would give other records
+_TEXTS_AT_ONCE = 5000  # to bound memory
 _TABLES = """
 CREATE TABLE IF NOT EXISTS found (model, digest, spans, UNIQUE (model, digest));
 CREATE TABLE IF NOT EXISTS vectors (digest UNIQUE, vector);
@@ -94,8 +95,8 @@ class Store:
 
     def vectors(self, encoder: Encoder, texts: Sequence[str]) -> Vectors:
         """As `encoder.rounded` gives them."""
-        (vectors,) = self.vectors_of_each(encoder, [texts])
-        return vectors
+        batches = (texts[n : n + _TEXTS_AT_ONCE] for n in range(0, len(texts), _TEXTS_AT_ONCE))
+        return np.concatenate(list(self.vectors_of_each(encoder, batches)))
 
     def vectors_of_each(
         self, encoder: Encoder, batches: Iterable[Sequence[str]]

@@ -170,10 +170,9 @@ def _agreement(teacher: str, export: Path, held_out: Sequence[str]) -> str:
     reviews = [Review(*each) for each in enumerate(held_out)]
     # The tagger of an analysis gets its categories only after the reviews are read.
     load = AspectExtractor.from_pretrained if own_categories(teacher) else without_categories
-    both = [
-        list(tag_reviews(load(name, backend=backend), reviews))
-        for name, backend in ((teacher, "torch"), (str(export), FAST_BACKEND))
-    ]
+    large, small = load(teacher, backend="torch"), load(str(export), backend=FAST_BACKEND)
+    small.language_check = large.language_check  # so that it warns only once
+    both = [list(tag_reviews(extractor, reviews)) for extractor in (large, small)]
     said = []
     for what, findings in _COMPARED.items():
         one, other = ({(r.id, found) for r in tagged for found in findings(r)} for tagged in both)

@@ -14,11 +14,11 @@ from dilbert_hf.encoders.pieces import FastTokenizer, split_into_pieces
 from dilbert_hf.extraction.torch_backend import load_tagger
 from dilbert_hf.fingerprints import fingerprint, identify
 from dilbert_hf.recipes.settings import DistilSettings
-from dilbert_hf.tagging.int8_teacher import Int8Teacher
 from dilbert_hf.tagging.model import set_dropout
 from dilbert_hf.tagging.passages import Windows
 from dilbert_hf.tagging.rows import TARGET, Row, collate, word_rows
 from dilbert_hf.tagging.student import Imitation, cut_down
+from dilbert_hf.training.int8_teacher import Int8Teacher
 from dilbert_hf.training.processes import once
 from dilbert_hf.training.run_folder import RunFolder
 from dilbert_hf.training.stages.common import save_checkpoint

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dilbert_hf.allocator import release_freed_memory
 from dilbert_hf.checking.by_review import LabeledRow
 from dilbert_hf.checking.sampling import drawn
 from dilbert_hf.data.categories import Taxonomy, read_taxonomy, write_taxonomy
@@ -126,6 +127,7 @@ class Topics:
         """Its reviews are the labelled ones, and then a sample of the others."""
         from dilbert_hf.training.stages.topics import TopicTraining
 
+        release_freed_memory()
         plan, labeled = Plan(**options), {row.review.text for row in labels}
         recipe = plan.recipe_for(detect_languages(self.folder.sample(TEXTS_FOR_LANGUAGE)))
         size = min(self.count * _CHARACTERS_LEARNT_FROM // max(self.characters, 1), _MOST_REVIEWS)
