@@ -54,6 +54,7 @@ def test_a_student_learns_the_teachers_records(
 
     in_int8 = Mock(wraps=Int8Teacher)
     monkeypatch.setattr("dilbert_hf.training.stages.distil.Int8Teacher", in_int8)
+    monkeypatch.setattr("dilbert_hf.training.stages.distil._STEPS_THAT_REPAY_INT8", 100)
     assert agreement("untrained", "--set=distil.max_steps=1") < 85
     assert agreement("fast", "--set=distil.learning_rate=5e-3") > 95
     assert in_int8.call_count == 1  # one step does not repay an export

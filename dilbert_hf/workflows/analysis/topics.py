@@ -127,7 +127,8 @@ class Topics:
         """Its reviews are the labelled ones, and then a sample of the others."""
         from dilbert_hf.training.stages.topics import TopicTraining
 
-        release_freed_memory()
+        if self.characters > _CHARACTERS_LEARNT_FROM:  # then this is the peak of the whole run
+            release_freed_memory()
         plan, labeled = Plan(**options), {row.review.text for row in labels}
         recipe = plan.recipe_for(detect_languages(self.folder.sample(TEXTS_FOR_LANGUAGE)))
         size = min(self.count * _CHARACTERS_LEARNT_FROM // max(self.characters, 1), _MOST_REVIEWS)
